@@ -1,0 +1,1 @@
+"""Estimate a network from its neighbour lists."""

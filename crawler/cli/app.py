@@ -1,0 +1,51 @@
+"""The list of commands, and how failures become exit codes."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from crawler.cli.groups import with_groups
+from oracles.errors import InputError, WalkcensusError
+
+COMMANDS = (
+    "demo",
+    "estimate",
+    "resume",
+    "replay",
+    "runs",
+    "export",
+    "report",
+    "info",
+    "import",
+    "serve",
+    "plan",
+    "simulate",
+    "poster",
+)
+
+
+def build_app() -> typer.Typer:
+    """Each command is the function `command` of the module `crawler.cli.commands.NAME`."""
+    app = typer.Typer(
+        help="Estimate how big a network is, and what it is like, by asking only for neighbours.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in COMMANDS:
+        module = f"crawler.cli.commands.{'import_' if name == 'import' else name}"
+        if find_spec(module):
+            app.command(name)(with_groups(import_module(module).command))
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="walkcensus")
+    except (WalkcensusError, OSError) as error:
+        print(f"walkcensus: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

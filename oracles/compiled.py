@@ -1,0 +1,18 @@
+"""Numba, as both packages use it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small part of compiled functions, merged into each caller."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
