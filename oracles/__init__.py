@@ -1,5 +1,7 @@
 """Sources of neighbour lists."""
 
+from typing import TYPE_CHECKING
+
 from oracles.errors import (
     InputError,
     NodeUnavailable,
@@ -8,10 +10,29 @@ from oracles.errors import (
     Throttled,
     WalkcensusError,
 )
+from oracles.lazy import lazy_names
 from oracles.protocol import Oracle, Page, PagedOracle, Quota, Traits
 
+if TYPE_CHECKING:
+    from oracles.files.loading import load_graph
+    from oracles.graph import Graph
+    from oracles.memory import MemoryOracle
+    from oracles.sources import open_source
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Graph": "graph",
+        "MemoryOracle": "memory",
+        "load_graph": "files.loading",
+        "open_source": "sources",
+    },
+)
+
 __all__ = [
+    "Graph",
     "InputError",
+    "MemoryOracle",
     "NodeUnavailable",
     "Oracle",
     "OracleError",
@@ -22,4 +43,6 @@ __all__ = [
     "Throttled",
     "Traits",
     "WalkcensusError",
+    "load_graph",
+    "open_source",
 ]

@@ -1,0 +1,1 @@
+"""Graphs as people save and hold them. `loading.load_graph` is the way in."""

@@ -1,0 +1,43 @@
+"""How to read a graph. Each setting is both a keyword argument and a command-line option."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _setting(text: str, metavar: str | None = None, cli: Any = None) -> Any:
+    return field(default=None, metadata={"help": text, "metavar": metavar, "cli": cli})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is None is taken from the source itself."""
+
+    directed: bool | None = _setting(
+        "Read links as arcs, or ignore a declared direction. A bare edge list is undirected."
+    )
+    multigraph: bool | None = _setting("Keep repeated links as parallel links.")
+    attributes: Any = _setting(
+        "A table of node attributes (CSV, TSV or Parquet) with a header.", "FILE", str | None
+    )
+    columns: Any = _setting(
+        "The two columns that hold a link's ends, by name or by number from 1.",
+        "FROM,TO",
+        str | None,
+    )
+    header_row: bool | None = _setting("Whether an edge list's first row names its columns.")
+    skip_rows: int | None = _setting("Lines to skip at the top of an edge list.", "N")
+    delimiter: str | None = _setting("What parts the columns: a character, tab or space.", "CHAR")
+    encoding: str | None = _setting("The encoding of a text file that is not UTF-8.", "NAME")
+    file_format: str | None = _setting(
+        "edges, mtx, graphml, gml, gexf, pajek or parquet, where the file's name misleads.", "NAME"
+    )
+    table: str | None = _setting("The table of links in your own SQLite database.", "NAME")
+
+
+@dataclass(frozen=True)
+class SourceOptions(ReadOptions):
+    """How to read a graph, and what its oracle shows of it."""
+
+    out_only: bool = field(
+        default=False, metadata={"help": "Hide a directed graph's in-links, as many APIs do."}
+    )

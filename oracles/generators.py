@@ -1,0 +1,168 @@
+"""Seeded random graphs and regular ones. Nodes are numbered from 0.
+
+Wherever a graph is taken, a spec such as `pa:nodes=100000,links=5,seed=1` calls one of them.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from oracles.csr import Indices
+from oracles.errors import InputError
+from oracles.graph import Graph
+
+MOST_LINKS = 200_000_000
+
+
+def preferential_attachment(nodes: int, links: int = 5, seed: int = 0) -> Graph:
+    """Each new node links to `links` earlier ones, drawn in proportion to their degree.
+
+    It grows from a star. Draws are independent, so an early node may get a link or two fewer.
+    """
+    _require(1 <= links < nodes, "links must be at least 1 and less than nodes", nodes * links)
+    sources = np.repeat(np.arange(links, nodes), links)
+    # A draw by degree is a uniform draw among the ends of the earlier links. A drawn target may
+    # itself be a copy of an earlier end, so follow the copies back to a source or to the star.
+    ends = np.random.default_rng(seed).integers(np.maximum(2 * links * (sources - links), 1))
+    ends[:links] = 2 * np.arange(links) + 1
+    copies = np.arange(len(ends))
+    while len(copies := copies[(ends[copies] & 1 == 1) & (ends[copies] >= 2 * links)]):
+        ends[copies] = ends[ends[copies] >> 1]
+    return _graph(nodes, sources, np.where(ends & 1, ends >> 1, sources[ends >> 1]))
+
+
+def erdos_renyi(nodes: int, degree: float = 10, seed: int = 0) -> Graph:
+    """Every pair is linked with the one chance that gives a mean degree of `degree`."""
+    _require(0 < degree <= nodes - 1, "degree must be above 0 and below nodes", nodes * degree / 2)
+    rng = np.random.default_rng(seed)
+    pairs = nodes * (nodes - 1) // 2
+    chosen = rng.choice(pairs, rng.binomial(pairs, degree / (nodes - 1)), replace=False)
+    # Going up to half way round a ring from each node names every pair once.
+    steps, sources = np.divmod(chosen, nodes)
+    return _graph(nodes, sources, (sources + steps + 1) % nodes)
+
+
+def small_world(nodes: int, degree: int = 10, rewire: float = 0.1, seed: int = 0) -> Graph:
+    """A ring of nodes linked to their `degree` nearest, with a share `rewire` of links moved."""
+    fits = 2 <= degree < nodes and degree % 2 == 0
+    _require(fits, "degree must be even, at least 2 and less than nodes", nodes * degree / 2)
+    _require(0 <= rewire <= 1, "rewire must be from 0 to 1")
+    rng = np.random.default_rng(seed)
+    sources = np.repeat(np.arange(nodes), degree // 2)
+    steps = np.tile(np.arange(1, degree // 2 + 1), nodes)
+    moved = rng.random(len(steps)) < rewire
+    steps[moved] = rng.integers(1, nodes, moved.sum())
+    return _graph(nodes, sources, (sources + steps) % nodes)
+
+
+def planted_communities(
+    nodes: int, communities: int = 10, degree: float = 10, mixing: float = 0.1, seed: int = 0
+) -> Graph:
+    """Equal groups, with a share `mixing` of links between them. Nodes have a `community`."""
+    _require(2 <= communities <= nodes // 2, "communities must be from 2 to half of nodes")
+    _require(0 < degree < nodes, "degree must be above 0 and below nodes", nodes * degree / 2)
+    _require(0 <= mixing <= 1, "mixing must be from 0 to 1")
+    rng = np.random.default_rng(seed)
+    bounds = np.arange(communities + 1) * nodes // communities
+    community = np.repeat(np.arange(communities), np.diff(bounds))
+    sources = rng.integers(nodes, size=round(nodes * degree / 2))
+    first, size = bounds[community[sources]], np.diff(bounds)[community[sources]]
+    inside = first + (sources - first + rng.integers(1, size)) % size
+    outside = (first + rng.integers(size, nodes)) % nodes
+    targets = np.where(rng.random(len(sources)) < mixing, outside, inside)
+    return replace(_graph(nodes, sources, targets), attributes={"community": community.tolist()})
+
+
+def heavy_tailed_digraph(
+    nodes: int, degree: float = 10, reciprocity: float = 0.3, exponent: float = 2.5, seed: int = 0
+) -> Graph:
+    """About `degree` arcs out of a node, of which a share `reciprocity` is returned.
+
+    Both ends of a link are drawn by weights that follow a power law with the given exponent.
+    """
+    _require(0 < degree < nodes, "degree must be above 0 and below nodes", nodes * degree)
+    _require(0 <= reciprocity <= 1, "reciprocity must be from 0 to 1")
+    _require(exponent > 2, "exponent must be above 2")
+    rng = np.random.default_rng(seed)
+    draws = rng.random((2, round(nodes * degree * (1 - reciprocity / 2))))
+    ends = (nodes * draws ** ((exponent - 1) / (exponent - 2))).astype(np.int64)
+    linked = _graph(nodes, ends[0], ends[1])
+    low, high = np.repeat(np.arange(nodes), linked.degrees), linked.targets
+    low, high = low[low < high], high[low < high]
+    both = rng.random(len(low)) < reciprocity / (2 - reciprocity)
+    upward = rng.random(len(low)) < 0.5
+    up, down = both | upward, both | ~upward
+    return _graph(nodes, np.r_[low[up], high[down]], np.r_[high[up], low[down]], directed=True)
+
+
+def grid(nodes: int, width: int | None = None) -> Graph:
+    """A lattice filled row by row, square unless `width` is given."""
+    _require(nodes >= 2, "nodes must be at least 2", 2 * nodes)
+    width = round(nodes**0.5) if width is None else width
+    _require(1 <= width <= nodes, "width must be from 1 to nodes")
+    across, down = np.flatnonzero(np.arange(1, nodes) % width), np.arange(nodes - width)
+    return _graph(nodes, np.r_[across, down], np.r_[across + 1, down + width])
+
+
+def star(nodes: int) -> Graph:
+    """Node 0 linked to every other."""
+    _require(nodes >= 2, "nodes must be at least 2", nodes)
+    return _graph(nodes, np.zeros(nodes - 1, np.int64), np.arange(1, nodes))
+
+
+def path(nodes: int) -> Graph:
+    """Each node linked to the next."""
+    return grid(nodes, width=1)
+
+
+GENERATORS: dict[str, Callable[..., Graph]] = {
+    "pa": preferential_attachment,
+    "er": erdos_renyi,
+    "smallworld": small_world,
+    "communities": planted_communities,
+    "digraph": heavy_tailed_digraph,
+    "grid": grid,
+    "star": star,
+    "path": path,
+}
+
+
+def is_spec(source: str) -> bool:
+    return ":" in source and source.partition(":")[0] in GENERATORS
+
+
+def from_spec(spec: str) -> Graph:
+    """The graph that a spec such as `er:nodes=1e5,degree=8` describes."""
+    kind, _, settings = spec.partition(":")
+    parameters = inspect.signature(GENERATORS[kind]).parameters
+    arguments: dict[str, float] = {}
+    for setting in filter(None, settings.split(",")):
+        name, _, text = (part.strip() for part in setting.partition("="))
+        if name not in parameters:
+            raise InputError(f"{spec}: {kind} takes {', '.join(parameters)}, not {name!r}")
+        whole = parameters[name].annotation is not float
+        try:
+            value = int(text) if text.isdigit() else float(text)
+        except ValueError:
+            value = -1
+        if not value >= 0 or (whole and value % 1 != 0):
+            wanted = "a whole number" if whole else "a number"
+            raise InputError(f"{spec}: {name} must be {wanted} from 0 up, not {text!r}")
+        arguments[name] = int(value) if whole else value
+    if "nodes" not in arguments:
+        raise InputError(f"{spec}: give the size, as in {kind}:nodes=1000")
+    return GENERATORS[kind](**arguments)
+
+
+def _require(holds: bool, rule: str, links: float = 0) -> None:
+    if not holds:
+        raise InputError(rule)
+    if links > MOST_LINKS:
+        raise InputError(f"a generated graph has at most {MOST_LINKS:,} links, not {links:,.0f}")
+
+
+def _graph(nodes: int, sources: Indices, targets: Indices, directed: bool = False) -> Graph:
+    graph = Graph.from_pairs(np.arange(nodes), [(sources, targets)], directed=directed)
+    return replace(graph, self_links=0, repeats=0)
