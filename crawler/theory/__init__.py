@@ -1,0 +1,1 @@
+"""Exact results, from a whole graph. Code that walks or estimates may not import this."""

@@ -1,0 +1,94 @@
+"""What a crawl estimates: the readable nodes connected to its start, and the links between them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from crawler.theory.laplacian import Floats
+from oracles.errors import InputError
+from oracles.graph import Graph
+from oracles.protocol import NodeId
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A part of `graph`, with its nodes numbered from 0 in the graph's order."""
+
+    graph: Graph
+    indices: NDArray[np.intp]
+    """Each node's index in `graph`."""
+
+    adjacency: Any
+    """The number of links between each pair, as a symmetric sparse array."""
+
+    connected: bool
+
+    @cached_property
+    def degrees(self) -> Floats:
+        return np.asarray(self.adjacency.sum(axis=1), float)
+
+    def hubs(self, count: int) -> list[int]:
+        """The nodes of highest degree, highest first."""
+        return list(np.argsort(-self.degrees, kind="stable")[:count].tolist())
+
+    def positions(self, names: Iterable[Any]) -> list[int]:
+        """The distinct nodes behind `names`, which must lie in the network."""
+        indices = list(dict.fromkeys(map(self.graph.index, names)))
+        return list(np.searchsorted(self.indices, indices).tolist())
+
+    def names(self, positions: Any = slice(None)) -> list[NodeId]:
+        return list(self.graph.names[self.indices[positions]].tolist())
+
+
+class Readable:
+    """A graph as a crawl can walk it: without private nodes, and with links that go both ways."""
+
+    def __init__(self, graph: Graph, private: Iterable[Any] = (), links: str | None = None) -> None:
+        if links not in (None, "both", "mutual"):
+            raise InputError(f"links must be both or mutual, not {links!r}")
+        self.graph = graph
+        self._open = np.ones(graph.node_count, bool)
+        self._open[[graph.index(name) for name in listed(private)]] = False
+        self._adjacency = matrix(graph.mutual if links == "mutual" else graph.undirected)
+        if not self._open.all():
+            mask = sparse.diags_array(self._open.astype(float))
+            self._adjacency = (mask @ self._adjacency @ mask).tocsr()
+            self._adjacency.eliminate_zeros()
+        self._labels = csgraph.connected_components(self._adjacency, connection="strong")[1]
+
+    def around(self, start: Sequence[Any] = ()) -> Network:
+        """The components that hold `start`, or else the largest."""
+        indices = [self.graph.index(name) for name in start]
+        for name, index in zip(start, indices, strict=True):
+            if not self._open[index]:
+                raise InputError(f"the start {name!r} is private")
+        labels = set(self._labels[indices].tolist()) or {np.bincount(self._labels).argmax()}
+        inside = np.flatnonzero(np.isin(self._labels, list(labels)))
+        adjacency = self._adjacency
+        if len(inside) < self.graph.node_count:
+            adjacency = adjacency[inside][:, inside]
+        if not adjacency.nnz:
+            what = f"the start {start[0]!r}" if start else self.graph.label
+            raise InputError(f"{what} has no link that a walk can follow")
+        return Network(self.graph, inside, adjacency, connected=len(labels) == 1)
+
+
+def matrix(graph: Graph) -> Any:
+    """How often each node lists each other."""
+    lists = np.ones(len(graph.targets)), graph.targets, graph.offsets
+    counts = sparse.csr_array(lists, shape=(graph.node_count,) * 2, copy=True)
+    counts.sum_duplicates()
+    return counts
+
+
+def listed(values: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and type(values) is not str else [values]

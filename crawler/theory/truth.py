@@ -1,0 +1,88 @@
+"""The exact values of the quantities that crawls estimate."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from crawler.theory.laplacian import Floats
+from crawler.theory.network import Network, Readable, listed, matrix
+from oracles.files.loading import load_graph
+
+
+class Truth(Mapping[str, float]):
+    """A network's exact values under the names of their estimates, each computed on first use."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        degrees = network.degrees
+        self._values: dict[str, float] = {}
+        self._formulas: dict[str, Callable[[], Any]] = {
+            "nodes": lambda: len(degrees),
+            "edges": lambda: degrees.sum() / 2,
+            "mean_degree": degrees.mean,
+            "triangles": lambda: self._triangles.sum() / 3,
+            "transitivity": lambda: self._triangles.sum() / max(self._wedges.sum(), 1),
+            "clustering": lambda: (self._triangles / np.maximum(self._wedges, 1)).mean(),
+        }
+        if network.graph.directed:
+            self._formulas |= {
+                "arcs": lambda: self._arcs.sum(),
+                "reciprocity": lambda: self._arcs.minimum(self._arcs.T).sum() / self._arcs.sum(),
+            }
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self._values:
+            self._values[name] = float(self._formulas[name]())
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._formulas)
+
+    def __len__(self) -> int:
+        return len(self._formulas)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    @cached_property
+    def _wedges(self) -> Floats:
+        neighbours = np.diff(self.network.adjacency.indptr).astype(float)
+        return neighbours * (neighbours - 1) / 2
+
+    @cached_property
+    def _triangles(self) -> Any:
+        """At each node, parallel links counting once."""
+        # Pointing links toward the higher degree keeps hubs from filling the products.
+        order = np.argsort(self._wedges, kind="stable")
+        up = sparse.triu(self.network.adjacency[order][:, order], format="csr").sign()
+        from_lowest = (up @ up).multiply(up)
+        from_middle = (up.T @ up).multiply(up)
+        counts = from_lowest.sum(axis=1) + from_lowest.sum(axis=0) + from_middle.sum(axis=1)
+        return counts[np.argsort(order)]
+
+    @cached_property
+    def _arcs(self) -> Any:
+        inside = self.network.indices
+        return matrix(self.network.graph)[inside][:, inside].multiply(self.network.adjacency.sign())
+
+
+def truth(
+    graph: Any,
+    start: Any = None,
+    *,
+    private: Iterable[Any] = (),
+    links: str | None = None,
+    **options: Any,
+) -> Truth:
+    """What a crawl from `start` estimates; with no start, the values of the largest component.
+
+    `graph` and `options` are as for `oracles.load_graph`. A directed graph is taken with links
+    in either direction, or with `links="mutual"` only with those that are returned.
+
+    >>> truth("lesmis")["edges"]
+    254.0
+    """
+    return Truth(Readable(load_graph(graph, **options), private, links).around(listed(start)))

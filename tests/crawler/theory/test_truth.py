@@ -1,0 +1,47 @@
+import networkx as nx
+import pytest
+
+from crawler.theory.truth import truth
+from oracles import InputError
+
+
+def by_networkx(graph):
+    return {
+        "nodes": len(graph),
+        "edges": graph.number_of_edges(),
+        "mean_degree": 2 * graph.number_of_edges() / len(graph),
+        "triangles": sum(nx.triangles(graph).values()) / 3,
+        "transitivity": nx.transitivity(graph),
+        "clustering": nx.average_clustering(graph),
+    }
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_readable_component_of_the_start(seed):
+    graph = nx.powerlaw_cluster_graph(80, 2, 0.5, seed=seed)
+    private = range(0, 60, 3)
+    readable = graph.subgraph(set(graph) - set(private))
+    target = readable.subgraph(max(nx.connected_components(readable), key=len))
+    assert len(target) < len(graph)
+    assert dict(truth(graph, private=private)) == pytest.approx(by_networkx(target))
+    assert dict(truth(graph, max(target), private=private)) == pytest.approx(by_networkx(target))
+
+
+@pytest.mark.parametrize("links", ["both", "mutual"])
+def test_a_directed_graph(links):
+    arcs = nx.gnp_random_graph(60, 0.15, seed=1, directed=True)
+    graph = arcs.to_undirected(reciprocal=links == "mutual")
+    target = graph.subgraph(max(nx.connected_components(graph), key=len))
+    kept = nx.DiGraph([arc for arc in arcs.edges if target.has_edge(*arc)])
+    expected = {"arcs": kept.number_of_edges(), "reciprocity": nx.reciprocity(kept)}
+    assert dict(truth(arcs, links=links)) == pytest.approx(by_networkx(target) | expected)
+
+
+def test_parallel_links_are_edges_but_make_no_more_triangles():
+    values = truth(nx.MultiGraph([(0, 1), (0, 1), (1, 2), (2, 0)]))
+    assert (values["edges"], values["triangles"], values["clustering"]) == (4, 1, 1)
+
+
+def test_a_private_start_is_refused():
+    with pytest.raises(InputError, match="'Valjean' is private"):
+        truth("lesmis", "Valjean", private=["Valjean"])
