@@ -1,0 +1,39 @@
+"""Rows of values as aligned text and as CSV."""
+
+import csv
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def text_table(rows: Sequence[Mapping[str, str]], left: int = 1) -> str:
+    """A Markdown table that also reads well in a terminal. The first `left` columns are labels."""
+    lines = [list(rows[0]), *([cell.replace("|", r"\|") for cell in row.values()] for row in rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * (w - 1) + ("-" if i < left else ":") for i, w in enumerate(widths)])
+    aligned = (
+        [(cell.ljust if i < left else cell.rjust)(widths[i]) for i, cell in enumerate(line)]
+        for line in lines
+    )
+    return "\n".join(f"| {' | '.join(line)} |" for line in aligned)
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """With thousands marked, and decimals only up to `digits` significant figures."""
+    if value is None or math.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
+
+
+def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(rows[0])
+        writer.writerows(map(_inert, row.values()) for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from reading a node's name as a formula."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value
