@@ -1,0 +1,1 @@
+"""From samples to estimates and intervals. Nothing here walks, asks or logs."""

@@ -1,0 +1,106 @@
+"""Means, totals and shares of node attributes, and of users' own functions."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from crawler.estimators.weighing import Scales
+from crawler.result import Estimate
+from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
+from oracles.errors import InputError
+from oracles.protocol import Attributes, NodeId
+
+MOST_VALUES = 50
+
+
+class Node:
+    """What a user's function is given. `node["name"]` is short for `node.attributes["name"]`."""
+
+    def __init__(self, known: KnownGraph, number: int) -> None:
+        self._known, self._number = known, number
+        self.id: NodeId = known.names.ids[number]
+        self.attributes: Attributes = known.attributes.get(number, {})
+
+    @property
+    def degree(self) -> int:
+        return len(self._known.arcs_of(self._number))
+
+    @property
+    def neighbours(self) -> list[NodeId]:
+        arcs = self._known.arcs_of(self._number)
+        targets = self._known.arcs["target"][arcs.start : arcs.stop]
+        return [self._known.names.ids[target] for target in targets]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.attributes[name]
+
+
+def mean_of(known: KnownGraph, scales: Scales, name: str) -> dict[str, Estimate]:
+    """Over the nodes that have the attribute."""
+    column = _column(known, scales, name)
+    try:
+        values = np.array([math.nan if value in (None, "") else float(value) for value in column])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name!r} has no mean ({error}): ask for its share") from None
+    return _mean_and_total(scales, name, values, scales.over_nodes, 1)
+
+
+def shares_of(known: KnownGraph, scales: Scales, name: str) -> dict[str, Estimate]:
+    """Of all nodes, for the commonest values."""
+    labels: dict[str | None, int] = {}
+    column = (None if value is None else str(value) for value in _column(known, scales, name))
+    groups = np.array([labels.setdefault(label, len(labels)) for label in column])
+    sums = scales.by_group(groups, len(labels))
+    ranked = sorted((-sums[g, 0], label, g) for label, g in labels.items() if label is not None)
+    shares, totals = {}, {}
+    for _, label, group in ranked[:MOST_VALUES]:
+        shares[f"share({name}={label})"] = scales.share(sums[group], scales.count)
+        totals[f"total({name}={label})"] = scales.total(sums[group])
+    return shares | totals
+
+
+def of_nodes(
+    known: KnownGraph, scales: Scales, functions: Mapping[str, Callable[..., float]]
+) -> dict[str, Estimate]:
+    found: dict[str, Estimate] = {}
+    for name, function in functions.items():
+        values = [function(Node(known, node)) for node in scales.sample.nodes.tolist()]
+        found |= _mean_and_total(scales, name, np.array(values, float), scales.over_nodes, 1)
+    return found
+
+
+def of_edges(
+    known: KnownGraph, scales: Scales, arcs: Array, functions: Mapping[str, Callable[..., float]]
+) -> dict[str, Estimate]:
+    """A function that depends on the order of the ends is averaged over both orders."""
+    found: dict[str, Estimate] = {}
+    for name, function in functions.items():
+        pairs = known.arcs[arcs][["source", "target"]].tolist()
+        ends = ((Node(known, u), Node(known, v)) for u, v in pairs)
+        values = np.array([(function(u, v), function(v, u)) for u, v in ends], float)
+        found |= _mean_and_total(scales, name, values.reshape(-1, 2).mean(1), scales.over_arcs, 2)
+    return found
+
+
+def _column(known: KnownGraph, scales: Scales, name: str) -> list[Any]:
+    records = [known.attributes.get(node, {}) for node in scales.sample.nodes.tolist()]
+    if not any(name in record for record in records):
+        others = ", ".join(sorted({key for record in records for key in record})) or "none"
+        raise InputError(f"no sampled node has the attribute {name!r} (attributes seen: {others})")
+    return [record.get(name) for record in records]
+
+
+def _mean_and_total(
+    scales: Scales, name: str, values: Array, add_up: Callable[[Array], Array], ends: int
+) -> dict[str, Estimate]:
+    present = np.isfinite(values)
+    values = np.where(present, values, 0)
+    sums, counts, signed = add_up(values), add_up(present), bool((values < 0).any())
+    yes_or_no = np.isin(values, (0, 1)).all()
+    return {
+        f"mean({name})": scales.share(sums, counts) if yes_or_no else scales.mean(sums, counts, signed),
+        f"total({name})": scales.total(sums / ends, signed),
+    }

@@ -1,0 +1,67 @@
+"""What the network is like: its degrees, triangles and directions."""
+
+import numpy as np
+
+from crawler.estimators.triangles import shared_neighbours
+from crawler.estimators.weighing import Scales
+from crawler.result import Bin, Estimate
+from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
+
+
+def listed(known: KnownGraph, name: str) -> str:
+    """What rests on whole lists is named so, once lists are seen to hold nodes that do not count."""
+    return f"listed_{name}" if known.dead_arcs else name
+
+
+def degree_laws(known: KnownGraph, scales: Scales) -> dict[str, list[Bin]]:
+    nodes = scales.sample.nodes
+    degrees = {"degree": known.nodes["degree"][nodes]}
+    if known.directed:
+        mutual, out_only = _directions(known, nodes)
+        degrees |= {"out_degree": mutual + out_only, "in_degree": degrees["degree"] - out_only}
+    return {listed(known, name): _law(values, scales) for name, values in degrees.items()}
+
+
+def _law(degrees: Array, scales: Scales) -> list[Bin]:
+    """Bins hold one degree each up to 4, and then double."""
+    tops = np.concatenate([np.arange(4), 2 ** np.arange(2, 32)])
+    groups = np.searchsorted(tops, degrees)
+    sums = scales.by_group(groups, groups.max() + 1)
+    return [
+        Bin(int(tops[g - 1]) + 1 if g else 0, int(tops[g]), scales.share(sums[g], scales.count))
+        for g in range(groups.min(), len(sums))
+    ]
+
+
+def triangles(known: KnownGraph, scales: Scales, arcs: Array) -> dict[str, Estimate]:
+    """A node's triangles are half the sum, over its links, of the neighbours that both ends share."""
+    shared = shared_neighbours(known, arcs)
+    degrees = known.nodes["degree"][known.arcs["source"][arcs]].astype(float)
+    corners = scales.over_arcs(shared)
+    local = scales.over_arcs(shared / np.maximum(degrees * (degrees - 1), 1))
+    found = {
+        "triangles": scales.total(corners / 6),
+        "transitivity": scales.share(corners, scales.over_arcs(degrees - 1)),
+        "clustering": scales.share(local, scales.count),
+    }
+    return {listed(known, name): estimate for name, estimate in found.items()}
+
+
+def directions(known: KnownGraph, scales: Scales) -> dict[str, Estimate]:
+    """Arcs and reciprocity, from whole lists where they can be trusted and else from links."""
+    sample = scales.sample
+    if known.dead_arcs and sample.arcs is not None:
+        sources = known.arcs["source"][sample.arcs]
+        place = sample.arcs - known.nodes["first"][sources]
+        mutual = scales.over_arcs(place < _directions(known, sources)[0])
+        ends = scales.over_arcs(np.ones(len(sample.arcs)))
+    else:
+        mutual = scales.over_nodes(_directions(known, sample.nodes)[0])
+        ends = scales.over_nodes(known.nodes["degree"][sample.nodes])
+    arcs = (ends + mutual) / 2
+    return {"arcs": scales.total(arcs), "reciprocity": scales.share(mutual, arcs)}
+
+
+def _directions(known: KnownGraph, nodes: Array) -> Array:
+    return np.array([known.directed[node] for node in nodes.tolist()], int).reshape(-1, 2).T

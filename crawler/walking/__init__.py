@@ -1,0 +1,1 @@
+"""The known graph, and the compiled kernels that walk it. Nothing here does I/O."""

@@ -1,0 +1,50 @@
+"""Steps in the packed form that the log keeps. docs/log.md gives the two layouts."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from crawler.walking.arrays import Array
+
+CHUNK_STEPS = 1 << 18
+
+
+class Chunk(NamedTuple):
+    """Up to `CHUNK_STEPS` steps, in the first `bits` bits of `data`."""
+
+    codec: str
+    steps: int
+    bits: int
+    data: bytes
+
+    @classmethod
+    def of(cls, codec: str, steps: int, bits: int, words: Array) -> "Chunk":
+        return cls(codec, steps, bits, words.view(np.uint8)[: (bits + 7) // 8].tobytes())
+
+    def words(self) -> Array:
+        return np.frombuffer(self.data + bytes(8 + -len(self.data) % 4), np.uint32)
+
+    def continues(self, other: "Chunk") -> bool:
+        """Whether this chunk begins with all the steps of `other`."""
+        if self.codec != other.codec or self.steps < other.steps or self.bits < other.bits:
+            return False
+        whole, rest = divmod(other.bits, 8)
+        tail = bytes([self.data[whole] & ((1 << rest) - 1)]) if rest else b""
+        return self.data[:whole] + tail == other.data
+
+
+class Trail(Protocol):
+    """The steps of one stage of a method."""
+
+    steps: int
+
+    def chunk(self, number: int) -> Chunk:
+        """Chunk `number`, as far as it goes. A full one is asked for at the method's next yield."""
+
+
+class Steps(NamedTuple):
+    """A chunk unpacked: for each step, the arc drawn, by whom, and whether the move was refused."""
+
+    arcs: Array
+    streams: Array
+    refused: Array

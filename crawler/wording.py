@@ -1,0 +1,106 @@
+"""A result in words, for a terminal or a notebook."""
+
+import math
+from collections.abc import Mapping, Sequence
+from html import escape
+
+from crawler.result import Estimate, Result
+
+STOP_REASONS = {
+    "budget": "the budget of queries is spent",
+    "steps": "the steps asked for are made",
+    "tours": "the tours asked for are made",
+    "epsilon": "the wanted precision is reached",
+    "exhausted": "nothing is left to ask",
+    "step_cap": "the cap on steps is reached (set steps to raise it)",
+    "max_requests": "the budget of requests is spent",
+    "interrupted": "it was interrupted",
+    "failed": "it failed",
+    "log_end": "the log ends here",
+}
+_VERDICTS = {
+    "exact": "Exact: the whole network was read.",
+    "estimated": "Estimated, with {level} intervals.",
+    "lower bound": "Lower bound only: there is too little evidence to say how big the network is.",
+}
+
+
+def number(value: float) -> str:
+    if abs(value) >= 1000 or value % 1 == 0:
+        return f"{value:,.0f}"
+    return f"{value:.4g}"
+
+
+def interval(estimate: Estimate) -> str:
+    if estimate.low == estimate.high:
+        return "exact"
+    if math.isfinite(estimate.high):
+        return f"{number(estimate.low)} to {number(estimate.high)}"
+    return f"at least {number(estimate.low)}" if math.isfinite(estimate.low) else "unbounded"
+
+
+def printable(text: str) -> str:
+    """Text from a source, made unable to move a terminal's cursor."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def verdict(result: Result) -> str:
+    return _VERDICTS[result.verdict].format(level=f"{result.confidence * 100:g}%")
+
+
+def table(result: Result, truth: Mapping[str, float] | None = None) -> list[list[str]]:
+    """A header, then a row for each quantity."""
+    rows = [["", "estimate", "interval", *(["truth"] if truth else [])]]
+    for name, found in result.estimates.items():
+        true = [number(truth[name]) if name in truth else ""] if truth else []
+        rows.append([name, number(found.value), interval(found), *true])
+    return rows
+
+
+def remarks(result: Result) -> list[str]:
+    """The sentences that follow the table."""
+    cost = result.cost
+    counts = [f"{cost.queries:,} queries", f"{cost.requests:,} requests", f"{cost.steps:,} steps"]
+    extras = {
+        "cache hits": cost.cache_hits,
+        "tours": cost.tours,
+        "steps made ahead and not scored": cost.steps_ahead,
+        "answers reused": cost.reused,
+    }
+    counts += [f"{count:,} {name}" for name, count in extras.items() if count]
+    run = "Method" if result.run is None else f"Run {result.run}, method"
+    lines = [
+        f"Network: {result.target}.",
+        f"Cost: {', '.join(counts)}.",
+        f"{run} {result.method}, seed {result.seed}."
+        f" Stopped because {STOP_REASONS[result.stop_reason]}.",
+    ]
+    if result.forecast:
+        precision, amount, unit = result.forecast
+        lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all.")
+    return [*lines, *result.notes]
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
+    """Rows as lines, with the columns numbered in `left` flush left and the rest flush right."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust if column in left else str.rjust for column in range(len(widths))]
+    cells = ([pad(*pair) for pad, *pair in zip(pads, row, widths, strict=True)] for row in rows)
+    return ["  ".join(row).rstrip() for row in cells]
+
+
+def as_text(result: Result, truth: Mapping[str, float] | None = None) -> str:
+    rows = aligned(table(result, truth), left=(0, 2))
+    return "\n".join([verdict(result), "", *rows, "", *map(printable, remarks(result))])
+
+
+def as_html(result: Result) -> str:
+    head, *body = table(result)
+    rows = ["".join(f"<th>{escape(cell)}</th>" for cell in head)]
+    rows += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in body]
+    return (
+        f"<p><b>{escape(verdict(result))}</b></p>"
+        f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+        f"<p>{'<br>'.join(map(escape, remarks(result)))}</p>"
+    )
