@@ -96,6 +96,17 @@ class Graph:
         """A node's id, as a Python int or str."""
         return self.names.item(index)  # type: ignore[no-any-return]
 
+    def indices(self, names: Sequence[NodeId]) -> NDArray[np.int32]:
+        """The indices of many nodes, all of which exist."""
+        if self._numbers is None:
+            return np.fromiter(map(self._indices.__getitem__, map(str, names)), np.int32)
+        return np.searchsorted(self.names, np.array(names, np.int64)).astype(np.int32)
+
+    def listed(self, index: int) -> list[NodeId]:
+        """The ids in a node's list."""
+        offsets = self.offsets
+        return self.names.take(self.targets[offsets[index] : offsets[index + 1]]).tolist()  # type: ignore[no-any-return]
+
     def attributes_of(self, index: int) -> dict[str, Any]:
         return {
             key: value

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oracles.components import largest_component, start_rank
-from oracles.errors import InputError, NodeUnavailable
+from oracles.errors import NodeUnavailable
 from oracles.files.loading import load_graph
+from oracles.local import LocalOracle, offered_directions
 from oracles.protocol import Direction, NodeId, Page, Traits
 
 
-class MemoryOracle:
+class MemoryOracle(LocalOracle):
     """Hides anything that `load_graph` takes, with its options.
 
     Nodes in `private` stay in their neighbours' lists, but asking for theirs fails. A directed
@@ -47,40 +48,13 @@ class MemoryOracle:
     async def page(
         self, node: Any, direction: Direction = "any", cursor: str | None = None
     ) -> Page:
-        """A whole list, as one page."""
         graph = self.graph
         index = graph.find(node)
         if index is None or index in self._private:
             raise NodeUnavailable(f"node {node!r} is {'unknown' if index is None else 'private'}")
-        if direction == "in":
-            graph = graph.reversed
-        offsets = graph.offsets
-        ids = graph.names.take(graph.targets[offsets[index] : offsets[index + 1]]).tolist()
+        ids = (graph.reversed if direction == "in" else graph).listed(index)
         return Page(ids, None, graph.attributes_of(index) if graph.attributes else None)
 
-    async def neighbours(self, node: Any) -> Sequence[NodeId]:
-        """The node's neighbours, or its out-links in a directed graph."""
-        return (await self.page(node)).ids
-
-    def default_start(self, seed: int, links: str | None = None) -> NodeId:
-        """A seeded node in the largest component of the readable nodes."""
-        mutual = walks_mutual_links(self.traits, links)
+    def _start(self, seed: int, mutual: bool) -> NodeId:
         members = largest_component(self.graph, mutual=mutual, without=self._private)
         return self.graph.name(members[start_rank(seed, len(members), mutual)])
-
-
-def offered_directions(directed: bool, wanted: Sequence[Direction] | None) -> tuple[Direction, ...]:
-    """The lists that a graph offers, checked against those wanted."""
-    choices: list[tuple[Direction, ...]] = [("out", "in"), ("out",)] if directed else [("any",)]
-    if wanted is None:
-        return choices[0]
-    if tuple(wanted) in choices:
-        return tuple(wanted)
-    if directed:
-        raise InputError(f"a directed graph offers the directions {choices[0]} or {choices[1]}")
-    raise InputError("an undirected graph has no out- or in-links; --directed reads links as arcs")
-
-
-def walks_mutual_links(traits: Traits, links: str | None) -> bool:
-    """Whether a crawl of a directed source can follow only the links that are returned."""
-    return traits.directions == ("out",) or (links == "mutual" and "in" in traits.directions)

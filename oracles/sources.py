@@ -1,13 +1,15 @@
 """From what a user types as SOURCE to an oracle."""
 
+import os
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from oracles.errors import InputError
-from oracles.files.options import SourceOptions
+from oracles.files.options import SourceOptions, refuse
 from oracles.http import is_api
 from oracles.http.options import ApiOptions
 from oracles.protocol import PagedOracle
+from oracles.sql import is_sqlite
 
 
 def open_source(source: Any, **options: Any) -> PagedOracle:
@@ -24,27 +26,39 @@ def open_source(source: Any, **options: Any) -> PagedOracle:
         for name, value in options.items()
         if value is not None and not _is_default(value, defaults.get(name))
     }
-    if _is_named(source) and is_api(str(source)):
+    named = isinstance(source, str | os.PathLike)
+    if named and is_api(str(source)):
         from oracles.http import open_api
 
-        _refuse(given.keys() & local.keys() - remote.keys(), "an API")
+        refuse(given.keys() & local.keys() - remote.keys(), "an API")
         return open_api(str(source), **given)
-    _refuse(given.keys() - local.keys(), "a graph or a store")
-    directions = ("out",) if given.pop("out_only", False) else None
+    refuse(given.keys() - local.keys(), "a graph or a store")
+    given["directions"] = ("out",) if given.pop("out_only", False) else None
+    if named and is_sqlite(Path(source).expanduser()):
+        return _open_database(source, given)
 
     from oracles.memory import MemoryOracle
 
-    return MemoryOracle(source, directions=directions, **given)  # type: ignore[arg-type]
+    return MemoryOracle(source, **given)
 
 
-def _is_named(source: Any) -> bool:
-    return isinstance(source, str) or hasattr(source, "__fspath__")
+def _open_database(path: str, given: dict[str, Any]) -> PagedOracle:
+    from oracles.sql.edge_table import EdgeTableOracle
+    from oracles.sql.store import StoreOracle
+
+    if "table" in given:
+        taken = {"table", "columns", "directed", "multigraph", "directions"}
+        refuse(given.keys() - taken, "a table that is crawled in place; import it first")
+        return EdgeTableOracle(path, **given)
+    oracle = StoreOracle(path, directions=given.pop("directions"))
+    held = {
+        "directed": "any" not in oracle.traits.directions,
+        "multigraph": oracle.traits.multigraph,
+    }
+    changed = {name for name, value in given.items() if held.get(name) is not value}
+    refuse(changed, "a store, which keeps the graph as it was imported")
+    return oracle
 
 
 def _is_default(value: Any, default: Any) -> bool:
     return type(value) is type(default) and bool(value == default)
-
-
-def _refuse(names: set[str], kind: str) -> None:
-    if names:
-        raise InputError(f"--{min(names).replace('_', '-')} does not apply to {kind}")

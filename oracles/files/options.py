@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from oracles.errors import InputError
 
-def _setting(text: str, metavar: str | None = None, cli: Any = None) -> Any:
-    return field(default=None, metadata={"help": text, "metavar": metavar, "cli": cli})
+
+def _setting(text: str, metavar: str | None = None) -> Any:
+    return field(default=None, metadata={"help": text, "metavar": metavar})
 
 
 @dataclass(frozen=True)
@@ -16,13 +18,21 @@ class ReadOptions:
         "Read links as arcs, or ignore a declared direction. A bare edge list is undirected."
     )
     multigraph: bool | None = _setting("Keep repeated links as parallel links.")
-    attributes: Any = _setting(
-        "A table of node attributes (CSV, TSV or Parquet) with a header.", "FILE", str | None
+    attributes: Any = field(
+        default=None,
+        metadata={
+            "help": "A table of node attributes (CSV, TSV or Parquet) with a header.",
+            "metavar": "FILE",
+            "cli": str | None,
+        },
     )
-    columns: Any = _setting(
-        "The two columns that hold a link's ends, by name or by number from 1.",
-        "FROM,TO",
-        str | None,
+    columns: Any = field(
+        default=None,
+        metadata={
+            "help": "The two columns that hold a link's ends, by name or by number from 1.",
+            "metavar": "FROM,TO",
+            "cli": str | None,
+        },
     )
     header_row: bool | None = _setting("Whether an edge list's first row names its columns.")
     skip_rows: int | None = _setting("Lines to skip at the top of an edge list.", "N")
@@ -33,6 +43,10 @@ class ReadOptions:
     )
     table: str | None = _setting("The table of links in your own SQLite database.", "NAME")
 
+    def allow_only(self, kind: str, *names: str) -> None:
+        """Refuse any other setting, which would have no effect on this kind of source."""
+        refuse({name for name, value in vars(self).items() if value is not None} - {*names}, kind)
+
 
 @dataclass(frozen=True)
 class SourceOptions(ReadOptions):
@@ -41,3 +55,8 @@ class SourceOptions(ReadOptions):
     out_only: bool = field(
         default=False, metadata={"help": "Hide a directed graph's in-links, as many APIs do."}
     )
+
+
+def refuse(names: set[str], kind: str) -> None:
+    if names:
+        raise InputError(f"--{min(names).replace('_', '-')} does not apply to {kind}")

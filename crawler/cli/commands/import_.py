@@ -1,0 +1,32 @@
+"""`walkcensus import`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oracles.files.options import ReadOptions
+
+
+def command(
+    graph: Annotated[str, typer.Argument(help="A graph file, lesmis, or a generator's spec.")],
+    store: Annotated[Path, typer.Argument(help="The SQLite store to create.")],
+    read: ReadOptions,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace STORE if it is an earlier store.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Build a SQLite store from a graph, so that a crawl reads only the lists it asks for."""
+    from oracles.sql.writing import import_graph
+
+    whole = import_graph(graph, store, overwrite=overwrite, **vars(read))
+    links = "arcs" if whole.directed else "edges"
+    if as_json:
+        counts = {"nodes": whole.node_count, links: whole.link_count}
+        print(json.dumps({"store": str(store), **counts, "notes": whole.notes}))
+    else:
+        print(f"Wrote {store}: {whole.node_count:,} nodes and {whole.link_count:,} {links}.")
+        for note in whole.notes:
+            print(note)

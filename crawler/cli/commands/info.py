@@ -1,0 +1,40 @@
+"""`walkcensus info`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from oracles.files.options import ReadOptions
+
+
+def command(
+    graph: Annotated[
+        str, typer.Argument(help="A graph file, a store, lesmis, or a generator's spec.")
+    ],
+    read: ReadOptions,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Count a graph's true nodes, edges and components, and say how it was read."""
+    from oracles.files.loading import load_graph
+    from oracles.summary import summarise
+
+    summary = summarise(load_graph(graph, **vars(read)))
+    print(json.dumps(summary) if as_json else _as_text(summary))
+
+
+def _as_text(summary: dict[str, Any]) -> str:
+    kind = "directed" if summary["directed"] else "undirected"
+    lines = [f"{summary['name']}: {kind}{' multigraph' if summary['multigraph'] else ''}"]
+    for key, value in summary.items():
+        if type(value) is int:
+            shown = f"{value:,}"
+        elif key == "attributes":
+            shown = ", ".join(f"{name} ({kind})" for name, kind in value.items())
+        elif isinstance(value, dict):
+            shown = ", ".join(f"{count:,} {name}" for name, count in value.items())
+        else:
+            continue
+        if shown:
+            lines.append(f"  {key.replace('_', ' '):<26}{shown}")
+    return "\n".join([*lines, *summary["notes"]])

@@ -1,0 +1,135 @@
+"""Which two columns of a table hold the ends of its links."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from oracles.errors import InputError
+from oracles.files.rows import is_number
+
+Ends = tuple[int, int]
+Cells = Sequence[str]
+
+_ROLES = (
+    "source target, source destination, source dest, src dst, src dest, src tgt, src trg, "
+    "src target, origin destination, sender receiver, sender recipient, follower followee, "
+    "follower followed, follower following, citing cited, caller callee, parent child, ego alter, "
+    "head tail, subject object, user friend, from to, u v"
+)
+_NOUNS = ("", "id", "node", "nodeid", "nid", "vertex", "user", "userid", "name", "label")
+_NUMBERED = "node id nodeid vertex v user userid name person author actor character protein gene"
+
+_PAIRS = [
+    *(
+        pair
+        for first, second in map(str.split, _ROLES.split(","))
+        for noun in _NOUNS
+        for pair in [(first + noun, second + noun), (noun + first, noun + second)]
+    ),
+    *((f"start{noun}", f"end{noun}") for noun in _NOUNS[1:]),
+    *((noun + a, noun + b) for noun in _NUMBERED.split() for a, b in ["12", "ab", "01"]),
+]
+"""Headers that name a link's ends, the surest first, as `plain` spells them."""
+
+_NOT_AN_END = re.compile(
+    r"|unnamed\d*|index|row|key|(edge|link|row)id|w|t|ts|year|count|value|score|rating|sign|label"
+    r"|(edge|link)?type|kind|relation|interaction|(created|updated)(at)?|.*(weight|time|date)"
+    r"|(time|date|weight)(stamp|utc|ms|s)?|start|end|since|duration|distance|amount"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?|\d\d?[/.]\d\d?[/.]\d{4}( \d.*)?|\d\d?:\d\d:\d\d")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+
+ASK_FOR_COLUMNS = "name the two that hold a link's ends, as in --columns 1,2"
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def named_ends(header: Cells) -> Ends | None:
+    """The columns that a header calls source and target, or the like."""
+    names = {plain(name): column for column, name in reversed(list(enumerate(header)))}
+    return next(((names[a], names[b]) for a, b in _PAIRS if a in names and b in names), None)
+
+
+def parse_columns(given: Any) -> list[str]:
+    parts = given.split(",") if isinstance(given, str) else given
+    wanted = [str(part).strip() for part in parts]
+    if len(wanted) != 2 or not all(wanted) or wanted[0] == wanted[1]:
+        raise InputError(f"--columns takes two columns, as in from,to or 1,2, not {given!r}")
+    return wanted
+
+
+def choose_ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> Ends:
+    """The columns of the ends, from the user's word, the header, or else the first rows."""
+    width = len(header) if header else max(map(len, sample), default=2)
+    if given is not None:
+        first, second = (_find_column(name, header, width) for name in parse_columns(given))
+        return first, second
+    values = [{row[i] for row in sample if i < len(row)} - {""} for i in range(width)]
+    named = named_ends(header or ())
+    if named and not any(_kind(values[column]) == "date" for column in named):
+        return named
+    if header:
+        candidates = [i for i, name in enumerate(header) if not _NOT_AN_END.fullmatch(plain(name))]
+        if len(candidates) > 2:
+            candidates = [i for i in candidates if plain(header[i]) != "id"]
+    else:
+        candidates = [column for column in range(width) if values[column] or not sample]
+    if len(candidates) < 2 or not _first_two_will_do(header, [values[i] for i in candidates]):
+        listed = f"the columns {', '.join(map(repr, header[:8]))}" if header else f"{width} columns"
+        raise InputError(
+            f"cannot tell the links from {listed}; {ASK_FOR_COLUMNS} "
+            "(adjacency lists and matrices are not read as text)"
+        )
+    return candidates[0], candidates[1]
+
+
+def direction_column(header: Cells | None, sample: Sequence[Cells]) -> int | None:
+    """Gephi's Type column, which calls each link Directed or Undirected."""
+    for column, name in enumerate(header or ()):
+        if plain(name) == "type":
+            values = {row[column].lower() for row in sample if column < len(row)}
+            if values & {"directed", "undirected"}:
+                return column
+    return None
+
+
+def _find_column(name: str, header: Cells | None, width: int) -> int:
+    for spell in (str, str.casefold):
+        if spell(name) in (names := [spell(cell) for cell in header or ()]):
+            return names.index(spell(name))
+    if name.isdecimal() and 1 <= int(name) <= width:
+        return int(name) - 1
+    known = ", ".join(map(repr, header)) if header else f"numbered 1 to {width}"
+    raise InputError(f"there is no column {name!r}; the columns are {known}")
+
+
+def _kind(values: set[str]) -> str:
+    if values and all(map(_DATE.fullmatch, values)):
+        return "date"
+    if not all(map(is_number, values)):
+        return "text"
+    fractional = any(
+        _FRACTION.fullmatch(value) and float(value.replace(",", ".")) % 1 for value in values
+    )
+    return "fraction" if fractional else "whole"
+
+
+def _first_two_will_do(header: Cells | None, columns: list[set[str]]) -> bool:
+    """Whether nothing suggests that other columns, or all of them, hold the nodes."""
+    if len(columns) == 2:
+        return True
+    first, second, *others = columns
+    kinds = [_kind(column) for column in columns]
+    if {"date", "fraction"} & set(kinds[:2]) or all(column <= {"0", "1"} for column in columns):
+        return False
+    texts = [other for other, kind in zip(others, kinds[2:], strict=True) if kind == "text"]
+    if any(other & (first | second) for other in texts):
+        return False
+    if header:
+        return bool(first & second) and len(first | second) > 2 and not set(header) <= first
+    return bool(first & second and len(columns) <= 8) or (
+        len(columns) <= 4 and (kinds[0] == kinds[1] or not texts)
+    )

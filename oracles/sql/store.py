@@ -1,0 +1,120 @@
+"""Reading a store: a list at a time for a crawl, or whole."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import sqlalchemy as sa
+
+from oracles.components import start_rank
+from oracles.errors import InputError, NodeUnavailable
+from oracles.graph import Graph
+from oracles.ids import as_id
+from oracles.local import LocalOracle, offered_directions
+from oracles.protocol import Direction, NodeId, Page, Traits
+from oracles.sql import schema
+from oracles.sql.database import ReadOnlyDatabase
+
+
+class StoreOracle(LocalOracle):
+    """Answers from a store that `import_graph` built, reading only the lists asked for."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, directions: Sequence[Direction] | None = None
+    ) -> None:
+        self._database = database = ReadOnlyDatabase(Path(path))
+        self._facts = facts = _read_facts(database)
+        offered = offered_directions(facts["directed"], directions)
+        recipe: dict[str, Any] = {"source": str(database.path.resolve())}
+        self.traits = Traits(
+            name=f"{facts['label']}#{facts['fingerprint']}",
+            directions=offered,
+            multigraph=facts["multigraph"],
+            local=True,
+            notes=tuple(facts["notes"]),
+            recipe=recipe | ({"out_only": True} if offered == ("out",) else {}),
+        )
+        nodes = schema.nodes.c
+        self._out_query, self._in_query = (
+            database.compiled(sa.select(column, nodes.attributes).where(nodes.id == ""))
+            for column in (nodes.links, nodes.in_links if facts["directed"] else nodes.links)
+        )
+
+    async def page(
+        self, node: Any, direction: Direction = "any", cursor: str | None = None
+    ) -> Page:
+        query = self._in_query if direction == "in" else self._out_query
+        for ids, attributes in self._database.fetch(query, [str(as_id(node))]):
+            return Page(
+                msgspec.json.decode(ids), None, attributes and msgspec.json.decode(attributes)
+            )
+        raise NodeUnavailable(f"node {node!r} is unknown")
+
+    def _start(self, seed: int, mutual: bool) -> NodeId:
+        rank = start_rank(seed, self._facts["starts"][mutual], mutual)
+        block, place = divmod(rank, schema.STARTS_PER_ROW)
+        query = sa.select(schema.starts.c.ids).filter_by(mutual=mutual, block=block)
+        with self._database.reading():
+            node: NodeId = self._database.connection.execute(query).scalar_one()[place]
+        return node
+
+    def close(self) -> None:
+        """Let go of the file now, and not when the oracle is collected."""
+        self._database.close()
+
+
+def is_store(path: Path) -> bool:
+    try:
+        with ReadOnlyDatabase(path) as database:
+            return _pragma(database, "application_id") == schema.APPLICATION_ID
+    except InputError:
+        return False
+
+
+def read_store(path: Path) -> Graph:
+    """The whole graph that was imported."""
+    nodes = schema.nodes.c
+    with ReadOnlyDatabase(path) as database, database.reading():
+        facts = _read_facts(database)
+        texts = database.connection.scalars(sa.select(nodes.id).order_by(nodes.position)).all()
+        names = np.array(texts, np.int64 if facts["numbered"] else object)
+        graph = Graph(np.zeros(1, np.int64), np.empty(0, np.int32), names)
+        degrees, blocks, attributes = [0], [], {key: [] for key in facts["attributes"]}  # type: ignore[var-annotated]
+        query = sa.select(nodes.links, nodes.attributes).order_by(nodes.position)
+        for rows in database.connection.execute(query).partitions(10_000):
+            lists = [msgspec.json.decode(row.links) for row in rows]
+            degrees += map(len, lists)
+            blocks.append(graph.indices([node for ids in lists for node in ids]))
+            for row in rows if attributes else ():
+                values = msgspec.json.decode(row.attributes)
+                for key, column in attributes.items():
+                    column.append(values.get(key))
+    kept = {name: facts[name] for name in schema.GRAPH_FACTS} | {"notes": tuple(facts["notes"])}
+    offsets, targets = np.cumsum(degrees, dtype=np.int64), np.concatenate(blocks)
+    return replace(graph, offsets=offsets, targets=targets, attributes=attributes, **kept)
+
+
+def _pragma(database: ReadOnlyDatabase, name: str) -> int:
+    with database.reading():
+        return int(database.connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+
+def _read_facts(database: ReadOnlyDatabase) -> dict[str, Any]:
+    with database.reading():
+        if _pragma(database, "application_id") != schema.APPLICATION_ID:
+            tables = ", ".join(database.tables()[:12]) or "none"
+            raise InputError(
+                f"{database.path} is not a store that walkcensus import built; if one of its "
+                f"tables holds links, name it with --table (it has: {tables})"
+            )
+        if (version := _pragma(database, "user_version")) > schema.VERSION:
+            raise InputError(
+                f"{database.path} is a store of format {version}, and this walkcensus reads up to "
+                f"{schema.VERSION}; upgrade walkcensus"
+            )
+        rows = database.connection.execute(schema.facts.select())
+        return {name: msgspec.json.decode(value) for name, value in rows}
