@@ -16,21 +16,31 @@ from oracles.protocol import Oracle, Page, PagedOracle, Quota, Traits
 if TYPE_CHECKING:
     from oracles.files.loading import load_graph
     from oracles.graph import Graph
+    from oracles.http.oracle import HttpOracle
     from oracles.memory import MemoryOracle
     from oracles.sources import open_source
+    from oracles.sql.edge_table import EdgeTableOracle
+    from oracles.sql.store import StoreOracle
+    from oracles.sql.writing import import_graph
 
 __getattr__ = lazy_names(
     __name__,
     {
+        "EdgeTableOracle": "sql.edge_table",
         "Graph": "graph",
+        "HttpOracle": "http.oracle",
         "MemoryOracle": "memory",
+        "StoreOracle": "sql.store",
+        "import_graph": "sql.writing",
         "load_graph": "files.loading",
         "open_source": "sources",
     },
 )
 
 __all__ = [
+    "EdgeTableOracle",
     "Graph",
+    "HttpOracle",
     "InputError",
     "MemoryOracle",
     "NodeUnavailable",
@@ -40,9 +50,11 @@ __all__ = [
     "PagedOracle",
     "Quota",
     "RequestFailed",
+    "StoreOracle",
     "Throttled",
     "Traits",
     "WalkcensusError",
+    "import_graph",
     "load_graph",
     "open_source",
 ]

@@ -35,7 +35,11 @@ def preferential_attachment(nodes: int, links: int = 5, seed: int = 0) -> Graph:
 
 def erdos_renyi(nodes: int, degree: float = 10, seed: int = 0) -> Graph:
     """Every pair is linked with the one chance that gives a mean degree of `degree`."""
-    _require(0 < degree <= nodes - 1, "degree must be above 0 and below nodes", nodes * degree / 2)
+    _require(
+        0 < degree <= nodes - 1,
+        "degree must be above 0 and below nodes",
+        nodes * max(degree / 2, 1),
+    )
     rng = np.random.default_rng(seed)
     pairs = nodes * (nodes - 1) // 2
     chosen = rng.choice(pairs, rng.binomial(pairs, degree / (nodes - 1)), replace=False)
@@ -62,7 +66,9 @@ def planted_communities(
 ) -> Graph:
     """Equal groups, with a share `mixing` of links between them. Nodes have a `community`."""
     _require(2 <= communities <= nodes // 2, "communities must be from 2 to half of nodes")
-    _require(0 < degree < nodes, "degree must be above 0 and below nodes", nodes * degree / 2)
+    _require(
+        0 < degree < nodes, "degree must be above 0 and below nodes", nodes * max(degree / 2, 1)
+    )
     _require(0 <= mixing <= 1, "mixing must be from 0 to 1")
     rng = np.random.default_rng(seed)
     bounds = np.arange(communities + 1) * nodes // communities
@@ -82,7 +88,7 @@ def heavy_tailed_digraph(
 
     Both ends of a link are drawn by weights that follow a power law with the given exponent.
     """
-    _require(0 < degree < nodes, "degree must be above 0 and below nodes", nodes * degree)
+    _require(0 < degree < nodes, "degree must be above 0 and below nodes", nodes * max(degree, 1))
     _require(0 <= reciprocity <= 1, "reciprocity must be from 0 to 1")
     _require(exponent > 2, "exponent must be above 2")
     rng = np.random.default_rng(seed)
@@ -156,11 +162,11 @@ def from_spec(spec: str) -> Graph:
     return GENERATORS[kind](**arguments)
 
 
-def _require(holds: bool, rule: str, links: float = 0) -> None:
+def _require(holds: bool, rule: str, size: float = 0) -> None:
     if not holds:
         raise InputError(rule)
-    if links > MOST_LINKS:
-        raise InputError(f"a generated graph has at most {MOST_LINKS:,} links, not {links:,.0f}")
+    if size > MOST_LINKS:
+        raise InputError(f"a generated graph has at most {MOST_LINKS:,} nodes and as many links")
 
 
 def _graph(nodes: int, sources: Indices, targets: Indices, directed: bool = False) -> Graph:

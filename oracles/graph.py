@@ -82,7 +82,7 @@ class Graph:
         if type(name) is not int and (name := as_number(str(as_id(name)))) is None:
             return None
         if 0 <= (guess := name - numbers[0]) < len(numbers) and numbers[guess] == name:
-            return guess  # type: ignore[no-any-return]
+            return guess
         index = bisect_left(numbers, name)
         return index if index < len(numbers) and numbers[index] == name else None
 

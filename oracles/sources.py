@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oracles.files.options import SourceOptions, refuse
-from oracles.http import is_api
+from oracles.http import is_api, open_api
 from oracles.http.options import ApiOptions
 from oracles.protocol import PagedOracle
 from oracles.sql import is_sqlite
@@ -19,22 +19,18 @@ def open_source(source: Any, **options: Any) -> PagedOracle:
     memory. One left at its default is ignored; any other must apply to the kind of source.
     """
     local = {"private": ()} | {field.name: field.default for field in fields(SourceOptions)}
-    remote = vars(ApiOptions())
-    defaults = local | remote
+    defaults = local | vars(ApiOptions())
     given = {
         name: value
         for name, value in options.items()
         if value is not None and not _is_default(value, defaults.get(name))
     }
-    named = isinstance(source, str | os.PathLike)
-    if named and is_api(str(source)):
-        from oracles.http import open_api
-
-        refuse(given.keys() & local.keys() - remote.keys(), "an API")
-        return open_api(str(source), **given)
+    if is_api(source):
+        refuse(given.keys() & local.keys() - {"directed", "multigraph"}, "an API")
+        return open_api(source, **given)
     refuse(given.keys() - local.keys(), "a graph or a store")
     given["directions"] = ("out",) if given.pop("out_only", False) else None
-    if named and is_sqlite(Path(source).expanduser()):
+    if isinstance(source, str | os.PathLike) and is_sqlite(Path(source).expanduser()):
         return _open_database(source, given)
 
     from oracles.memory import MemoryOracle
@@ -42,7 +38,7 @@ def open_source(source: Any, **options: Any) -> PagedOracle:
     return MemoryOracle(source, **given)
 
 
-def _open_database(path: str, given: dict[str, Any]) -> PagedOracle:
+def _open_database(path: str | os.PathLike[str], given: dict[str, Any]) -> PagedOracle:
     from oracles.sql.edge_table import EdgeTableOracle
     from oracles.sql.store import StoreOracle
 

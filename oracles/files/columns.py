@@ -18,6 +18,7 @@ _ROLES = (
 )
 _NOUNS = ("", "id", "node", "nodeid", "nid", "vertex", "user", "userid", "name", "label")
 _NUMBERED = "node id nodeid vertex v user userid name person author actor character protein gene"
+_COUNTERS = [("1", "2"), ("a", "b"), ("0", "1")]
 
 _PAIRS = [
     *(
@@ -27,7 +28,7 @@ _PAIRS = [
         for pair in [(first + noun, second + noun), (noun + first, noun + second)]
     ),
     *((f"start{noun}", f"end{noun}") for noun in _NOUNS[1:]),
-    *((noun + a, noun + b) for noun in _NUMBERED.split() for a, b in ["12", "ab", "01"]),
+    *((noun + a, noun + b) for noun in _NUMBERED.split() for a, b in _COUNTERS),
 ]
 """Headers that name a link's ends, the surest first, as `plain` spells them."""
 
@@ -77,7 +78,12 @@ def choose_ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> En
             candidates = [i for i in candidates if plain(header[i]) != "id"]
     else:
         candidates = [column for column in range(width) if values[column] or not sample]
-    if len(candidates) < 2 or not _first_two_will_do(header, [values[i] for i in candidates]):
+    matrix = header and width > 2 and len(values[0]) > 1 and values[0] <= set(header)
+    if (
+        matrix
+        or len(candidates) < 2
+        or not _first_two_will_do(header, [values[i] for i in candidates])
+    ):
         listed = f"the columns {', '.join(map(repr, header[:8]))}" if header else f"{width} columns"
         raise InputError(
             f"cannot tell the links from {listed}; {ASK_FOR_COLUMNS} "
@@ -129,7 +135,7 @@ def _first_two_will_do(header: Cells | None, columns: list[set[str]]) -> bool:
     if any(other & (first | second) for other in texts):
         return False
     if header:
-        return bool(first & second) and len(first | second) > 2 and not set(header) <= first
+        return bool(first & second) and len(first | second) > 2
     return bool(first & second and len(columns) <= 8) or (
         len(columns) <= 4 and (kinds[0] == kinds[1] or not texts)
     )

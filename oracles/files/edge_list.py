@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from oracles.errors import InputError
+from oracles.files.arrays import texts
 from oracles.files.columns import ASK_FOR_COLUMNS
-from oracles.files.interning import Interner, texts
-from oracles.files.layout import Layout, find_layout, is_remark
+from oracles.files.interning import Interner
+from oracles.files.layout import Layout, find_layout
 from oracles.files.links import Links
 from oracles.files.opening import Opened
 from oracles.files.options import ReadOptions
@@ -101,7 +102,7 @@ def _blocks(text: str, stream: TextIO, layout: Layout, options: ReadOptions) -> 
         else:
             cells: list[list[str]] = [[] for _ in wanted]
             for row in reader.rows(io.StringIO(text), stream):
-                if not is_remark(row, layout.width, layout.numbered):
+                if row not in layout.remarks:
                     _check(row, layout, options)
                     for column, kept in zip(wanted, cells, strict=True):
                         kept.append(row.cell(column))

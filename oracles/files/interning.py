@@ -1,11 +1,5 @@
-"""Columns of ids into node indices, a batch at a time, so that the ids are never all in memory.
+"""Columns of ids into node indices, a batch at a time, so that they are never all in memory."""
 
-Arrays are made from buffers and read through them: Arrow's own converters import pandas.
-"""
-
-import unicodedata
-from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -14,13 +8,12 @@ import pyarrow.compute as pc
 
 from oracles.csr import Indices
 from oracles.errors import InputError
+from oracles.files.arrays import as_numpy, texts
 from oracles.files.links import Links
 from oracles.files.options import ReadOptions
+from oracles.files.spelling import respelled
 
 BATCH_BYTES = 160 << 20
-
-_WHOLE = r"^((0|[1-9]\d*)(\.0+)?|\d\.\d{15,}e\+\d\d)$"
-_ROUNDED = r"^\d[.,]\d{1,5}E\+[1-9]\d$"
 
 
 class Interner:
@@ -33,7 +26,7 @@ class Interner:
     def __init__(self, *, typed: bool = False, two_sided: bool = False) -> None:
         self._typed = typed
         self._two_sided = two_sided
-        self._known = _arrow(np.empty(0, np.int64))
+        self._known = pa.nulls(0, pa.int64())
         self._pending: list[Any] = []
         self._pending_bytes = 0
         self._codes: list[Indices] = []
@@ -55,7 +48,7 @@ class Interner:
             self._pending_bytes += ids.nbytes
         if directions is not None:
             arcs = pc.starts_with(directions, "directed", ignore_case=True)
-            self._arcs.append(_numpy(arcs.cast(pa.int8())).astype(bool))
+            self._arcs.append(as_numpy(arcs.cast(pa.int8())).astype(bool))
         if self._pending_bytes > max(BATCH_BYTES, self._known.nbytes):
             self._encode()
 
@@ -65,13 +58,13 @@ class Interner:
 
     def links(self, options: ReadOptions) -> Links:
         self._encode()
-        notes = ["The two columns number separate nodes, here called L1, R1 and so on."]
-        names, ranks = _sorted(self._known, self._typed)
+        notes = ["Each column numbers its own nodes: L1, R1 and so on."] if self._two_sided else []
+        spelled = self._typed and self._known.type == pa.string()
+        names, ranks = _sorted(respelled(self._known, notes) if spelled else self._known)
         codes, self._codes = self._codes, []
         for block in codes:
             block[:] = ranks[block]
-        links = Links(names, list(zip(codes[::2], codes[1::2], strict=True)))
-        links.notes += notes if self._two_sided else []
+        links = Links(names, list(zip(codes[::2], codes[1::2], strict=True)), notes=notes)
         if self._arcs:
             links.declare_directions(self._arcs, options)
         return links
@@ -85,33 +78,11 @@ class Interner:
         if not self._pending:
             return
         encoded = pa.chunked_array([self._known, *self._pending]).dictionary_encode()
-        self._codes += [_numpy(c.indices).copy() for c in encoded.chunks[-len(self._pending) :]]
+        self._codes += [as_numpy(c.indices).copy() for c in encoded.chunks[-len(self._pending) :]]
         self._known = encoded.chunks[-1].dictionary
         self._pending, self._pending_bytes = [], 0
         del encoded
         pa.default_memory_pool().release_unused()
-
-
-def texts(cells: Sequence[str]) -> Any:
-    """An Arrow array of the strings."""
-    encoded = [cell.encode() for cell in cells]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(
-        len(cells), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
-
-
-def _arrow(numbers: Indices) -> Any:
-    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, pa.py_buffer(numbers)])
-
-
-def _numpy(numbers: Any) -> Indices:
-    return np.frombuffer(
-        numbers.buffers()[1],
-        str(numbers.type),
-        len(numbers),
-        numbers.offset * numbers.type.byte_width,
-    )
 
 
 def _as_numbers(ids: Any) -> Any:
@@ -129,36 +100,17 @@ def _as_numbers(ids: Any) -> Any:
     return numbers if pc.min(numbers).as_py() >= 0 else None
 
 
-def _sorted(known: Any, typed: bool) -> tuple[Indices, Indices]:
+def _sorted(known: Any) -> tuple[Indices, Indices]:
     """The distinct names in `ids.id_order`, and the place among them of each known id."""
-    if typed and known.type == pa.string():
-        known = _respelled(known)
     if not len(known):
         raise InputError("it holds no links")
     if (numbers := _as_numbers(known)) is not None:
-        names, ranks = np.unique(_numpy(numbers), return_inverse=True)
+        names, ranks = np.unique(as_numpy(numbers), return_inverse=True)
         return names, ranks.astype(np.int32)
     encoded = known.dictionary_encode()
     known = encoded.dictionary
     keys = pa.RecordBatch.from_arrays([pc.utf8_length(known), known], ["length", "text"])
     order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
     ranks = np.empty(len(known), np.int32)
-    ranks[_numpy(order)] = np.arange(len(known))
-    return np.array(known.take(order).to_pylist(), object), ranks[_numpy(encoded.indices)]
-
-
-def _respelled(known: Any) -> Any:
-    """One spelling for accents, and `7` for `7.0` where every id is a whole number."""
-    if len(rounded := known.filter(pc.match_substring_regex(known, _ROUNDED))):
-        raise InputError(
-            f"the id {rounded[0].as_py()} was rounded by a spreadsheet, which merges nodes; "
-            "export the file again with ids as text"
-        )
-    if not pc.match_substring_regex(known, _WHOLE).false_count:
-        if pc.match_substring(known, ".").true_count:
-            return texts([str(int(Decimal(name))) for name in known.to_pylist()])
-    elif pc.string_is_ascii(known).false_count:
-        return texts(
-            [unicodedata.normalize("NFC", name.lstrip("\ufeff")) for name in known.to_pylist()]
-        )
-    return known
+    ranks[as_numpy(order)] = np.arange(len(known))
+    return np.array(known.take(order).to_pylist(), object), ranks[as_numpy(encoded.indices)]

@@ -20,13 +20,31 @@ from oracles.files.rows import (
     DELIMITERS,
     NETWORKX_DATA,
     SPACE,
+    SPREADSHEET_ERROR,
     Row,
+    RowReader,
     is_number,
     parse_delimiter,
     sample_rows,
 )
 
 MOST_TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """Tells a comment such as `#python java` from a link from `#python`."""
+
+    width: int | None
+    """The only width of a link, where spaces part the cells."""
+    always: bool
+    """Whether this is a plain list of numbers, in which no id starts with # or %."""
+
+    def __contains__(self, row: Row) -> bool:
+        cells = len(row.cells)
+        return _is_marked(row.cells[0]) and (
+            self.always or cells < 2 or self.width not in (None, cells)
+        )
 
 
 @dataclass(frozen=True)
@@ -42,18 +60,25 @@ class Layout:
     """The column that says whether a link is directed."""
     width: int
     numbered: bool
-    """Whether the nodes are numbers, so that a row starting with # or % is a comment."""
+    """Whether most nodes are numbers."""
+    remarks: Remarks
     titles: list[Row]
 
 
 def find_layout(lines: list[str], skipped: int, options: ReadOptions) -> Layout:
     """`lines` are the file's first, after `skipped` that the user asked to skip."""
     delimiter, rows = _split(lines, skipped, options)
-    numbered = 2 * sum(map(_is_numbered, unmarked := _unmarked(rows))) > len(unmarked)
-    width = _usual_width(rows)
-    rows = [row for row in rows if not is_remark(row, width, numbered) or named_ends(row.cells)]
+    unmarked = _unmarked(rows)[1:] or _unmarked(rows)
+    numbered = 2 * sum(map(_is_numbered, unmarked)) > len(unmarked)
+    width = _usual_width(unmarked or rows)
+    plain_numbers = (
+        numbered and delimiter.isspace() and not any(_is_marked(row.cell(1)) for row in rows)
+    )
+    remarks = Remarks(width if delimiter == SPACE else None, plain_numbers)
+    rows = [row for row in rows if row not in remarks or named_ends(row.cells)]
     titles, header, body, doubtful = _divide(rows, width, numbered, options)
     if not body:
+        list(RowReader(delimiter, skipped).rows(iter(lines)))  # an open quote may be the cause
         raise InputError("it holds no links")
     width = _usual_width(body)
     if header and lines[header.line - skipped - 1].startswith('"') and _has_row_names(header, body):
@@ -65,12 +90,9 @@ def find_layout(lines: list[str], skipped: int, options: ReadOptions) -> Layout:
     sample = [row.cells if options.columns else row.cells[:width] for row in body]
     ends = choose_ends(names, sample, options.columns)
     direction = direction_column(names, sample)
-    return Layout(delimiter, body[0], header, doubtful, ends, direction, width, numbered, titles)
-
-
-def is_remark(row: Row, width: int, numbered: bool) -> bool:
-    """Whether a row such as `#python java` is a comment, and not a link from `#python`."""
-    return row.cells[0].startswith(("#", "%")) and (numbered or len(row.cells) != width)
+    return Layout(
+        delimiter, body[0], header, doubtful, ends, direction, width, numbered, remarks, titles
+    )
 
 
 def _split(lines: list[str], skipped: int, options: ReadOptions) -> tuple[str, list[Row]]:
@@ -99,11 +121,14 @@ def _merit(delimiter: str, rows: list[Row]) -> tuple[int, ...]:
     width = _usual_width(rows)
     pairs = [row.cells for row in rows if len(row.cells) >= 2]
     numbered = sum(_is_numbered(row) and len(row.cells) == width for row in rows)
+    sources = {cells[0] for cells in pairs}
+    recurring = len(sources & {cells[1] for cells in pairs})
     return (
         2 * len(pairs) >= len(_unmarked(rows)) and len(pairs) > 0,
         any(named_ends(cells) for cells in pairs[:MOST_TITLE_ROWS]),
         numbered if 2 * numbered >= len(pairs) else 0,
-        delimiter != SPACE and bool({cells[0] for cells in pairs} & {cells[1] for cells in pairs}),
+        # Words of names recur by chance, so spaces need more to go on.
+        recurring > (len(sources) / 2 if delimiter == SPACE else 0),
     )
 
 
@@ -111,6 +136,8 @@ def _divide(
     rows: list[Row], width: int, numbered: bool, options: ReadOptions
 ) -> tuple[list[Row], Row | None, list[Row], bool]:
     """The titles, the header and the links, and whether the first link is in doubt."""
+    if not rows:
+        return [], None, [], False
     lead = 0
     while lead < min(len(rows), MOST_TITLE_ROWS) and not _is_link(rows[lead], rows[lead + 1 :]):
         lead += 1
@@ -128,7 +155,7 @@ def _divide(
     if header:
         return titles, first, rest, False
     weighted = not numbered and any(map(is_number, first.cells[2:]))
-    doubtful = options.header_row is None and at < lead and bool(rest) and not weighted
+    doubtful = options.header_row is None and at < lead and not weighted
     return titles, None, [first, *rest], doubtful
 
 
@@ -143,7 +170,8 @@ def _is_link(row: Row, later: list[Row]) -> bool:
     if any(cell and cell in seen and not is_number(cell) for cell in row.cells[:2]):
         return True
     shapes = set(map(_shape, row.cells[:2]))
-    return bool(seen) and len(shapes) == 1 and all(_shape(cell) in shapes for cell in seen)
+    alike = len(shapes) == 1 and all(_shape(cell) in shapes for cell in seen)
+    return alike and (bool(seen) or not named_ends(row.cells))
 
 
 def _shape(cell: str) -> str:
@@ -160,7 +188,7 @@ def _is_surely_header(row: Row, options: ReadOptions) -> bool:
 
 def _is_title(row: Row, following: Row, width: int, numbered: bool) -> bool:
     if sum(map(bool, row.cells)) < 2:
-        return True
+        return len(row.cells) == 1 or not is_number(row.cells[-1])
     if numbered and not any(map(is_number, row.cells[:2])):
         return len(row.cells) > width or not _is_numbered(following)
     return len(row.cells) != width and following.line > row.line + 1
@@ -202,8 +230,12 @@ def _is_numbered(row: Row) -> bool:
     return len(filled) == 2 and all(map(is_number, filled))
 
 
+def _is_marked(cell: str) -> bool:
+    return cell.startswith(("#", "%")) and not SPREADSHEET_ERROR.match(cell)
+
+
 def _unmarked(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if not row.cells[0].startswith(("#", "%"))]
+    return [row for row in rows if not _is_marked(row.cells[0])]
 
 
 def _usual_width(rows: list[Row]) -> int:

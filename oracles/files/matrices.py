@@ -14,7 +14,8 @@ from oracles.files.options import ReadOptions
 
 def from_sparse(matrix: Any) -> Links:
     """Nodes are numbered from 0, and each entry that is not zero is a link."""
-    return _links(matrix.shape, *matrix.nonzero(), first=0, symmetric=False)
+    rows, columns = matrix.nonzero()
+    return _links(matrix.shape, rows, columns, first=0, symmetric=False)
 
 
 def read_matrix_market(file: Opened, options: ReadOptions) -> Links:

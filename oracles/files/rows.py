@@ -19,6 +19,8 @@ COMMENT = re.compile(r"\s*(?:(?:[#%]+|//)(?:\s|$)|%%|```)")
 NETWORKX_DATA = re.compile(r" \{(?:'.*)?\}$", re.MULTILINE)
 """What `networkx.write_edgelist` puts after each link."""
 
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|NUM|NULL|DIV/0)!)")
+
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oracles.errors import InputError
+from oracles.files.arrays import texts
 from oracles.files.columns import choose_ends, direction_column
-from oracles.files.interning import Interner, texts
+from oracles.files.interning import Interner
 from oracles.files.links import Links
 from oracles.files.opening import Opened
 from oracles.files.options import ReadOptions
@@ -71,6 +72,7 @@ def _from_array(links: Any, options: ReadOptions) -> Links:
     if not isinstance(links, np.ndarray):
         try:
             links = np.array([(link[0], link[1]) for link in map(_as_row, links)], object)
+            links = links.reshape(-1, 2)
         except (TypeError, LookupError):
             raise InputError("a list of links must hold pairs of ids") from None
     if links.ndim != 2 or links.shape[1] < 2 or (links.shape[1] > 4 and not options.columns):

@@ -83,7 +83,8 @@ def read_store(path: Path) -> Graph:
         texts = database.connection.scalars(sa.select(nodes.id).order_by(nodes.position)).all()
         names = np.array(texts, np.int64 if facts["numbered"] else object)
         graph = Graph(np.zeros(1, np.int64), np.empty(0, np.int32), names)
-        degrees, blocks, attributes = [0], [], {key: [] for key in facts["attributes"]}  # type: ignore[var-annotated]
+        degrees, blocks = [0], []
+        attributes: dict[str, list[Any]] = {key: [] for key in facts["attributes"]}
         query = sa.select(nodes.links, nodes.attributes).order_by(nodes.position)
         for rows in database.connection.execute(query).partitions(10_000):
             lists = [msgspec.json.decode(row.links) for row in rows]
@@ -93,7 +94,8 @@ def read_store(path: Path) -> Graph:
                 values = msgspec.json.decode(row.attributes)
                 for key, column in attributes.items():
                     column.append(values.get(key))
-    kept = {name: facts[name] for name in schema.GRAPH_FACTS} | {"notes": tuple(facts["notes"])}
+    kept = {name: facts[name] for name in schema.GRAPH_FACTS}
+    kept["notes"] = tuple(kept["notes"])
     offsets, targets = np.cumsum(degrees, dtype=np.int64), np.concatenate(blocks)
     return replace(graph, offsets=offsets, targets=targets, attributes=attributes, **kept)
 

@@ -1,0 +1,65 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from oracles import InputError, generators, load_graph
+from oracles.summary import summarise
+
+
+@pytest.mark.parametrize("kind", ["pa", "er", "smallworld", "communities", "digraph"])
+def test_seeded_with_a_mean_degree_of_ten(kind):
+    graph = load_graph(f"{kind}:nodes=2e4,seed=1")
+    assert graph.node_count == 20_000
+    assert graph.degrees.mean() == pytest.approx(10, rel=0.06 if graph.directed else 0.01)
+    assert graph.fingerprint == load_graph(f"{kind}:nodes=20000,seed=1").fingerprint
+    assert graph.fingerprint != load_graph(f"{kind}:nodes=20000,seed=2").fingerprint
+
+
+def test_preferential_attachment_has_its_exact_degree_law():
+    graph = generators.preferential_attachment(100_000, links=3)
+    degrees = np.arange(3, 8)
+    law = 2 * 3 * 4 / (degrees * (degrees + 1) * (degrees + 2))
+    assert np.bincount(graph.degrees)[degrees] / 100_000 == pytest.approx(law, abs=0.005)
+    assert summarise(graph)["components"] == 1
+
+
+@pytest.mark.parametrize("nodes", [6, 7])
+def test_erdos_renyi_can_reach_every_pair(nodes):
+    assert generators.erdos_renyi(nodes, nodes - 1).link_count == nodes * (nodes - 1) // 2
+
+
+def test_mixing_rewiring_and_reciprocity():
+    graph = generators.planted_communities(20_000, mixing=0.2)
+    ((a, b),) = graph.pairs()
+    community = np.array(graph.attributes["community"])
+    assert np.mean(community[a] != community[b]) == pytest.approx(0.2, abs=0.01)
+    ((a, b),) = generators.small_world(20_000, rewire=0.2).pairs()
+    assert np.mean((a - b + 5) % 20_000 > 10) == pytest.approx(0.2, abs=0.01)
+    graph = generators.heavy_tailed_digraph(20_000, reciprocity=0.6)
+    assert 2 * graph.mutual.link_count / graph.link_count == pytest.approx(0.6, abs=0.01)
+    assert graph.degrees.max() > 500
+
+
+def test_regular_graphs():
+    lattice = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 4))
+    assert generators.grid(12, width=4).fingerprint == load_graph(lattice).fingerprint
+    assert generators.star(6).fingerprint == load_graph(nx.star_graph(5)).fingerprint
+    assert generators.path(6).fingerprint == load_graph(nx.path_graph(6)).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("pa:", "give the size"),
+        ("pa:n=5", "nodes, links, seed"),
+        ("pa:nodes=2.5", "whole number"),
+        ("pa:nodes=inf", "whole number"),
+        ("er:nodes=10,degree=x", "a number"),
+        ("pa:nodes=3", "less than nodes"),
+        ("pa:nodes=1e12", "at most"),
+        ("er:nodes=1e12,degree=1e-9", "at most"),
+    ],
+)
+def test_bad_specs(spec, message):
+    with pytest.raises(InputError, match=message):
+        load_graph(spec)
