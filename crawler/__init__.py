@@ -1,1 +1,41 @@
-"""Estimate a network from its neighbour lists."""
+"""Estimate a network from its neighbour lists. Names are imported on first use."""
+
+from typing import TYPE_CHECKING
+
+from oracles.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from crawler.api import estimate, estimate_async, replay, replay_async, resume, resume_async
+    from crawler.lab.simulation import simulate
+    from crawler.lab.study import Study
+    from crawler.result import Cost, Estimate, Result
+    from crawler.theory.planning import Plan, plan
+    from crawler.theory.truth import truth
+
+_MODULES = {
+    "api": ("estimate", "estimate_async", "replay", "replay_async", "resume", "resume_async"),
+    "lab.simulation": ("simulate",),
+    "lab.study": ("Study",),
+    "result": ("Cost", "Estimate", "Result"),
+    "theory.planning": ("Plan", "plan"),
+    "theory.truth": ("truth",),
+}
+
+__getattr__ = lazy_names(__name__, {n: module for module, names in _MODULES.items() for n in names})
+
+__all__ = [
+    "Cost",
+    "Estimate",
+    "Plan",
+    "Result",
+    "Study",
+    "estimate",
+    "estimate_async",
+    "plan",
+    "replay",
+    "replay_async",
+    "resume",
+    "resume_async",
+    "simulate",
+    "truth",
+]

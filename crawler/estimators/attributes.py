@@ -101,6 +101,8 @@ def _mean_and_total(
     sums, counts, signed = add_up(values), add_up(present), bool((values < 0).any())
     yes_or_no = np.isin(values, (0, 1)).all()
     return {
-        f"mean({name})": scales.share(sums, counts) if yes_or_no else scales.mean(sums, counts, signed),
+        f"mean({name})": scales.share(sums, counts)
+        if yes_or_no
+        else scales.mean(sums, counts, signed),
         f"total({name})": scales.total(sums / ends, signed),
     }

@@ -59,7 +59,9 @@ class Blocks:
         """The sample, with each row scaled to that row's estimate of the nodes."""
         scale = KEPT * (sizes / (KEPT @ self.sums(1 / self.chances)))[:, None]
         visits = self.visits
-        nodes, weights = _spread(scale, visits.row, visits.col, visits.data / self.chances[visits.col])
+        nodes, weights = _spread(
+            scale, visits.row, visits.col, visits.data / self.chances[visits.col]
+        )
         if not with_arcs:
             return Sample(nodes, weights)
         used = self._confirmed

@@ -43,7 +43,10 @@ class LongWalk(Method):
             return dict.fromkeys(("nodes", "edges", "mean_degree"), Estimate.at_least(0))
         walk, nodes, trusted = scored
         mean, level = walk.mean_degree(), self.settings.confidence
-        sizes = {"nodes": on_log_scale(nodes, level), "edges": on_log_scale(nodes * mean / 2, level)}
+        sizes = {
+            "nodes": on_log_scale(nodes, level),
+            "edges": on_log_scale(nodes * mean / 2, level),
+        }
         if not trusted:
             sizes = {name: Estimate(found.value, 0.0, math.inf) for name, found in sizes.items()}
         return sizes | {"mean_degree": on_log_scale(mean, level)}

@@ -10,6 +10,7 @@ A node is *joined* once confirmed links lead to it from a start. Only joined nod
 belong to the network that is being estimated.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,6 +53,7 @@ class KnownGraph:
         self.arc_count = 0
         self.answered: list[int] = []
         self.exhausted = False
+        self.left_out: Counter[str] = Counter()
         self.attributes: dict[int, Attributes] = {}
         self.directed: dict[int, tuple[int, int]] = {}
         """With both lists: how many neighbours are mutual, and how many out only. They are

@@ -85,7 +85,9 @@ def advance(
             if state.steps == until or state.tours == state.tour_limit:
                 break
             count = min(oldest.filled - oldest.scored, until - state.steps, BURST)
-            oldest.scored += _score(slots[index, oldest.scored :][:count], hops, home, states, words, ends)
+            oldest.scored += _score(
+                slots[index, oldest.scored :][:count], hops, home, states, words, ends
+            )
         if state.steps == until or state.tours == state.tour_limit:
             return state.steps, PAUSED
         oldest.filled = oldest.scored = 0

@@ -1,0 +1,110 @@
+"""Estimating, resuming and replaying, as a library user calls them."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import oracles
+from crawler.blocking import blocking
+from crawler.driver import launch
+from crawler.driver.crawl import Crawl
+from crawler.fetching.adapters import is_oracle, traits_of
+from crawler.log.database import Database, Location
+from crawler.log.runs import Run, all_runs, find_run
+from crawler.result import Result
+from crawler.settings import Limits, Measures, Settings
+from oracles.errors import InputError
+
+
+async def estimate_async(
+    source: Any = None,
+    start: Any = (),
+    *,
+    db: Location | None = None,
+    reuse: int | str | Sequence[int | str] | None = None,
+    offline: bool = False,
+    progress: launch.Watcher = None,
+    **settings: Any,
+) -> Result:
+    """Estimate the network that is connected to `start`.
+
+    `source` is an oracle, or anything that `oracles.open_source` takes. `settings` are the fields
+    of `crawler.settings.Settings`: `method`, `budget`, `epsilon`, `seed` and so on. Given `db`, a
+    path or a database URL, the run is logged. `reuse` names runs of that log whose answers need
+    not be paid for again ("all" for every run on this source), and an `offline` run uses no others.
+
+    Raises `InputError` for bad settings or starts, and `OracleError` if the source fails.
+    """
+    chosen = Settings(start=start, **settings)
+    oracle = source if source is None or is_oracle(source) else oracles.open_source(source)
+    if (reuse or offline) and db is None:
+        raise InputError("reuse and offline need the db that holds the earlier answers")
+    earlier: list[Run] = []
+    if db is not None and (reuse or offline):
+        with Database(db) as database:
+            earlier = _runs_to_reuse(database, reuse or "all", oracle)
+    if oracle is None and not (offline and earlier):
+        raise InputError("give a source, or else run offline on an earlier run's answers")
+    job = launch.prepare(oracle, chosen, earlier, offline, progress)
+    if db is None:
+        return await Crawl(job).run()
+    with Database(db, create=True) as database:
+        return await launch.start(database, job, earlier)
+
+
+async def resume_async(
+    db: Location,
+    run: int | None = None,
+    *,
+    source: Any = None,
+    progress: launch.Watcher = None,
+    **changes: Any,
+) -> Result:
+    """Continue a logged run, by default the latest, as if it had never stopped.
+
+    `changes` are new `Limits`, which count from the run's beginning, or further `Measures`.
+    `source` is needed only if the log cannot open it again, as with a custom oracle.
+    """
+    _allow_only(changes, Limits, Measures)
+    with Database(db) as database:
+        logged = find_run(database, run)
+        if source is None and not logged.traits.recipe:
+            raise InputError(f"run {logged.id}'s source, {logged.traits.name}, must be given again")
+        if source is None:
+            source = oracles.open_source(**logged.traits.recipe or {})
+        oracle = source if is_oracle(source) else oracles.open_source(source)
+        return await launch.resume(database, logged.id, oracle, changes, progress)
+
+
+async def replay_async(
+    db: Location, run: int | None = None, *, progress: launch.Watcher = None, **changes: Any
+) -> Result:
+    """Work out a logged run again without its source, checking every logged step.
+
+    `changes` may be another `method` that can score the same walk, another `confidence`, or
+    further `Measures`. The log is only read.
+    """
+    _allow_only(changes.keys() - {"method", "confidence"}, Measures)
+    with Database(db) as database:
+        return await launch.replay(database, find_run(database, run), changes, progress)
+
+
+estimate = blocking(estimate_async)
+resume = blocking(resume_async)
+replay = blocking(replay_async)
+
+
+def _allow_only(names: Any, *groups: Any) -> None:
+    allowed = {field.name for group in groups for field in dataclasses.fields(group)}
+    if others := sorted(set(names) - allowed):
+        raise InputError(f"{', '.join(others)} cannot be changed for a logged run")
+
+
+def _runs_to_reuse(database: Database, reuse: Any, oracle: Any) -> list[Run]:
+    wanted = [str(run) for run in ([reuse] if isinstance(reuse, int | str) else reuse)]
+    if reuse is True or wanted == ["all"]:
+        name = (find_run(database, None).traits if oracle is None else traits_of(oracle)).name
+        return [run for run in all_runs(database) if run.traits.name == name]
+    if not all(map(str.isdecimal, wanted)):
+        raise InputError(f"reuse takes run numbers or 'all', not {', '.join(wanted)}")
+    return [find_run(database, number) for number in sorted(map(int, wanted))]

@@ -1,0 +1,1 @@
+"""Running a method against a source: granting queries, testing stops, and keeping the log."""

@@ -1,0 +1,226 @@
+"""The one loop that serves every source and every method, live or replayed."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crawler.driver.bookkeeping import Books
+from crawler.driver.stopping import Marks, ReplayStops, Stops, reason_at_end
+from crawler.driver.summary import sizes, summarise
+from crawler.driver.window import Window
+from crawler.estimators.attributes import Node
+from crawler.fetching.fetcher import Fetcher, NotFetched
+from crawler.fetching.ledger import Past
+from crawler.fetching.sender import Halted, Sender
+from crawler.log.database import LogError
+from crawler.log.runs import Checkpoint
+from crawler.methods import method_named
+from crawler.methods.base import Method
+from crawler.result import Cost, Estimate, Result
+from crawler.settings import Settings
+from crawler.walking.known import KnownGraph
+from oracles.errors import InputError, OracleError
+from oracles.protocol import NodeId, Traits
+
+_BEAT = 0.1
+_SAVE_EVERY = 1.0
+_HISTORY_SPACING = 1.3
+
+
+class Progress(NamedTuple):
+    """What a `progress` callback is given, several times a second. `waiting` is in seconds."""
+
+    run: int | None
+    settings: Settings
+    cost: Cost
+    estimates: Mapping[str, Estimate]
+    waiting: float = 0.0
+
+
+class BadStart(InputError):
+    """A start that no walk can leave."""
+
+
+@dataclass
+class Job:
+    """Everything that a crawl is made from. `oracle` is None offline."""
+
+    oracle: Any
+    traits: Traits
+    settings: Settings
+    walk: str
+    starts: Sequence[NodeId] | None = None
+    """The ids behind `settings.start`, if they are known already."""
+    past: Past = field(default_factory=Past)
+    books: Books | None = None
+    replays_to: str | None = None
+    """For a replay, the stop reason of the logged run."""
+    replay_end: Checkpoint | None = None
+    progress: Callable[[Progress], None] | None = None
+
+
+class Crawl:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.method: Method | None = None
+        self._books, self._run = job.books, job.books and job.books.run
+        self._journal = job.books and job.books.journal
+        self._sender = Sender(job.traits, job.settings, self._journal, job.past, self._report)
+        self._fetcher = Fetcher(
+            job.oracle, job.traits, job.settings, self._sender, self._journal, job.past
+        )
+        self._window: Window | None = None
+        self._ticks = 0
+        self._estimates: Mapping[str, Estimate] = {}
+        self._saved_at = time.monotonic()
+
+    async def run(self) -> Result:
+        """A failure or a cancellation is logged, with the result so far, and then raised."""
+        oracle = self.job.oracle
+        try:
+            async with oracle if isinstance(oracle, AbstractAsyncContextManager) else nullcontext():
+                try:
+                    reason = await self._walk()
+                except Halted:
+                    reason = "max_requests"
+                finally:
+                    if self._window:
+                        await self._window.close(self._sender)
+        except BaseException as error:
+            if self._journal and not isinstance(error, BadStart):
+                with suppress(LogError) if isinstance(error, LogError) else nullcontext():
+                    self._close("failed" if isinstance(error, Exception) else "interrupted")
+            raise
+        result = self._close(reason)
+        if result is None:
+            raise OracleError("max_requests was spent before the start had been read")
+        return result
+
+    async def _walk(self) -> str:
+        job, books = self.job, self._books
+        window, known = await self._read_starts()
+        method_type = method_named(job.settings.method)
+        method = self.method = method_type(known, job.settings, job.walk, books is not None)
+        stops: Stops | ReplayStops = Stops(method, books and books.logged)
+        if books and job.replays_to:
+            stops = ReplayStops(method, job.replay_end or books.logged, job.replays_to)
+        marks = Marks(method) if self._journal or job.progress else None
+        beat = time.monotonic() + _BEAT
+        for wanted in method.run():
+            self._ticks += 1
+            if reason := stops.reason(self._ticks):
+                break
+            if marks and marks.reached():
+                marks.move(_HISTORY_SPACING)
+                self._take_stock(method)
+            if not wanted and books and books.collect(method):
+                self._save()
+            if time.monotonic() > beat:
+                await self._beat()
+                beat = time.monotonic() + _BEAT
+            if wanted:
+                if not window.grant(wanted):
+                    return "budget"
+                try:
+                    await window.deliver()
+                except NotFetched:
+                    if job.replays_to:
+                        return "log_end"
+                    raise
+        else:
+            reason = reason_at_end(method)
+        if not job.replays_to:
+            await window.finish()
+        return reason
+
+    async def _read_starts(self) -> tuple[Window, KnownGraph]:
+        job, settings = self.job, self.job.settings
+        starts = job.starts or [await self._resolve(name) for name in settings.start]
+        if self._journal:
+            self._journal.commit(starts=starts)
+        known = KnownGraph(starts, job.traits.multigraph)
+        remote = job.oracle is not None and not job.traits.local
+        concurrent = remote and (settings.walkers > 1 or self._journal is not None)
+        window = Window(known, self._fetcher, settings.walkers, settings.query_limit, concurrent)
+        self._window = window
+        for node in range(len(known.starts)):
+            window.grant(range(node, len(known.starts)))
+            listing = await window.deliver()
+            if not known.arcs_of(node):
+                causes = {"unavailable": "is unknown or private", "giant": "exceeds max_degree"}
+                cause = causes.get(listing.left_out or "", "has no neighbours")
+                raise BadStart(f"the start {listing.node!r} {cause}")
+        for function in settings.node_functions.values():  # fail now, not after paying for a crawl
+            function(Node(known, 0))
+        return window, known
+
+    async def _resolve(self, name: NodeId) -> NodeId:
+        found = await self._fetcher.resolve(name)
+        if found is None:
+            raise BadStart(f"the start {name!r} is unknown or private")
+        return found
+
+    def cost(self) -> Cost:
+        fetcher, method = self._fetcher, self.method
+        counts = {
+            "queries": fetcher.queries,
+            "requests": self._sender.requests,
+            "reused": fetcher.reused,
+        }
+        if method:
+            arrivals = len(method.known.answered) - len(method.known.starts)
+            counts |= {"steps": method.steps, "cache_hits": max(method.steps - arrivals, 0)}
+            counts |= method.counts()
+        return Cost(**counts)
+
+    def _queries_used(self, method: Method) -> int:
+        return len(method.known.answered) * len(self._fetcher.directions)
+
+    def _take_stock(self, method: Method) -> None:
+        queries = self._queries_used(method)
+        if self._books and not self._books.is_new(queries, method.steps):
+            return
+        self._estimates = sizes(method)
+        if self._books:
+            self._books.note(method, queries, self.cost(), self._estimates)
+
+    def _report(self, waiting: float = 0.0) -> None:
+        if self.job.progress:
+            now = Progress(self._run, self.job.settings, self.cost(), self._estimates, waiting)
+            self.job.progress(now)
+
+    async def _beat(self) -> None:
+        """Show progress, save now and then, and let other tasks and a cancellation in."""
+        self._report()
+        if self._journal and time.monotonic() > self._saved_at + _SAVE_EVERY:
+            self._save()
+            if not self.job.traits.local:
+                self._journal.database.sync()
+        await asyncio.sleep(0)
+
+    def _save(self, **columns: Any) -> None:
+        if self._books:
+            self._books.save(self.method, self._ticks, self._fetcher.reused, **columns)
+        self._saved_at = time.monotonic()
+
+    def _close(self, reason: str) -> Result | None:
+        """The answers are made safe first, since working out the result runs users' functions."""
+        method, books = self.method, self._books
+        self._save(stop_reason=reason, result=None)
+        if method is None or (
+            books and not books.caught_up(method) and reason in ("failed", "interrupted")
+        ):
+            return None
+        if books and not books.caught_up(method):
+            raise LogError(f"run {books.run}'s log lacks answers that its steps rest on")
+        result = summarise(method, self.job.traits, reason, self.cost(), self._run)
+        if books and self._journal:
+            found = {
+                name: result[name] for name in ("nodes", "edges", "mean_degree") if name in result
+            }
+            books.note(method, self._queries_used(method), result.cost, found)
+            self._journal.commit(result=result.to_dict())
+        return result

@@ -1,0 +1,175 @@
+"""The three ways into a crawl: a new run, a resumed one, and a replay."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from crawler.driver.bookkeeping import Books
+from crawler.driver.crawl import BadStart, Crawl, Job, Progress
+from crawler.fetching.adapters import plain_id, traits_of
+from crawler.fetching.fetcher import in_flight_bound
+from crawler.fetching.ledger import Past
+from crawler.fetching.listing import directions_to_ask
+from crawler.log.database import Database
+from crawler.log.journal import Journal, recent_requests
+from crawler.log.pages import LoggedAnswers
+from crawler.log.runs import Checkpoint, Run, claim, cost_of, create_run, discard_run, find_run
+from crawler.methods import method_named
+from crawler.result import Result
+from crawler.settings import STOPS, Settings
+from oracles.errors import InputError, WalkcensusError
+from oracles.protocol import NodeId, Traits
+
+Watcher = Callable[[Progress], None] | None
+
+
+def prepare(
+    oracle: Any, settings: Settings, earlier: Sequence[Run], offline: bool, progress: Watcher
+) -> Job:
+    """Settle the seed and the starts of a new run, and refuse one that cannot work."""
+    traits = earlier[-1].traits if oracle is None else traits_of(oracle)
+    for run in earlier:
+        _require_same_source(run, traits)
+    method = method_named(settings.method)
+    method.check(settings)
+    price = len(directions_to_ask(traits, settings.links))
+    seed = secrets.randbelow(10**9) if settings.seed is None else settings.seed
+    names = settings.start
+    if not names and hasattr(oracle, "default_start"):
+        names = [oracle.default_start(seed, settings.links)]
+    names = names or (earlier[-1].settings.start if earlier else ())
+    if not names:
+        raise InputError("this source cannot suggest a node to start from: give a start")
+    try:
+        names = list({str(name): name for name in map(plain_id, names)}.values())
+    except TypeError:
+        raise InputError(f"a start must be a str or an int, not {names!r}") from None
+    if len(names) * price > settings.query_limit:
+        raise InputError(f"the budget is too small: the starts take {len(names) * price} queries")
+    settings = replace(settings, seed=seed, start=names)
+    starts = _resolved_before(names, earlier, offline)
+    return Job(
+        None if offline else oracle, traits, settings, method.walks[0], starts, progress=progress
+    )
+
+
+async def start(database: Database, job: Job, earlier: Sequence[Run]) -> Result:
+    version = method_named(job.settings.method).version
+    point = Checkpoint(job.walk, version)
+    run = create_run(database, job.traits, job.settings, point, [run.id for run in earlier])
+    with claim(database, run):
+        try:
+            return await _carry_on(database, find_run(database, run), job)
+        except BadStart:
+            if job.traits.local or len(job.settings.start) == 1:
+                discard_run(database, run)
+            raise
+
+
+async def resume(
+    database: Database, number: int, oracle: Any, changes: dict[str, Any], progress: Watcher
+) -> Result:
+    with claim(database, number):
+        run = find_run(database, number)
+        traits = traits_of(oracle)
+        _require_same_source(run, traits)
+        spent_for_free = run.stop_reason in ("epsilon", "steps", "tours")
+        if spent_for_free and any(changes.get(name) for name in STOPS):
+            changes = {str(run.stop_reason): None} | changes
+        settings = _settings_for(run, changes)
+        cost = cost_of(database, run)
+        limits = {"budget": settings.query_limit, "steps": settings.steps, "tours": settings.tours}
+        for (name, limit), spent in zip(
+            limits.items(), (cost.queries, cost.steps, cost.tours), strict=True
+        ):
+            if limit and limit < spent:
+                raise InputError(f"run {run.id} has used {spent:,} already: {name} cannot be less")
+        job = Job(oracle, traits, settings, run.checkpoint.walk, run.starts, progress=progress)
+        killed = run.stop_reason is None and not traits.local
+        return await _carry_on(database, run, job, in_flight_bound(traits, settings) * killed)
+
+
+async def replay(
+    database: Database, run: Run, changes: dict[str, Any], progress: Watcher
+) -> Result:
+    if not run.starts or not cost_of(database, run).queries:
+        raise InputError(f"run {run.id} stopped before it had read its start")
+    settings = _settings_for(run, changes)
+    if run.checkpoint.walk not in method_named(settings.method).walks:
+        raise InputError(
+            f"{settings.method} cannot score the walk that {run.settings.method} made;"
+            f" a new run can reuse the answers of run {run.id}"
+        )
+    shelf, end = LoggedAnswers(database, run.id), run.checkpoint
+    job = Job(None, run.traits, settings, end.walk, run.starts, Past(shelf), progress=progress)
+    job.books = Books(database, run.id, end, None)
+    if not run.result:  # after a kill, the answers may reach past the checkpoint
+        job.replay_end = end._replace(ticks=0, answered=shelf.lists // len(run.traits.directions))
+    job.replays_to = run.result.stop_reason if run.result else "log_end"
+    result = await Crawl(job).run()
+    logged = run.result.cost if run.result else result.cost
+    cost = replace(result.cost, queries=logged.queries, reused=logged.reused)
+    return replace(result, cost=cost)
+
+
+async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Result:
+    """`lost` requests may have been in flight at a kill. They count against rates and budget."""
+    journal = Journal(database, run.id)
+    sent, held_until = recent_requests(database, job.traits)
+    job.past = Past(
+        shelf=LoggedAnswers(database, run.id, run.reuses),
+        requests=journal.requests,
+        unconfirmed=run.unconfirmed + lost,
+        reused=run.checkpoint.reused,
+        sent=[*sent, *sent[-1:] * lost],
+        held_until=held_until,
+    )
+    job.books = Books(database, run.id, run.checkpoint, journal)
+    crawl = Crawl(job)
+    journal.commit(
+        settings=job.settings.stored(),
+        unconfirmed=job.past.unconfirmed,
+        stop_reason=None,
+        result=None,
+    )
+    try:
+        return await crawl.run()
+    except WalkcensusError as error:
+        if not isinstance(error, InputError):
+            error.add_note(f"Run {run.id} is saved in {database.name}, and can be resumed.")
+        raise
+
+
+def _settings_for(run: Run, changes: dict[str, Any]) -> Settings:
+    """A logged run's settings with `changes`, none of which may alter where it walks."""
+    settings = replace(run.settings, **changes)
+    method = method_named(settings.method)
+    method.check(settings)
+    if method.version != run.checkpoint.version:
+        raise InputError(
+            f"run {run.id} was made by version {run.checkpoint.version} of {settings.method},"
+            f" which now walks differently; a new run can reuse its answers"
+        )
+    return settings
+
+
+def _require_same_source(run: Run, traits: Traits) -> None:
+    """Local sources are named by their content. An API may have moved, so its name may differ."""
+    old = run.traits
+    other_graph = old.local and traits.local and old.name != traits.name
+    if other_graph or (old.directions, old.multigraph) != (traits.directions, traits.multigraph):
+        raise InputError(f"run {run.id} crawled {old.name}, which is not the same as {traits.name}")
+
+
+def _resolved_before(
+    names: Sequence[NodeId], earlier: Sequence[Run], offline: bool
+) -> list[NodeId] | None:
+    ids = {
+        str(typed): found
+        for run in earlier
+        for typed, found in zip(run.settings.start, run.starts or (), strict=False)
+    }
+    if offline or all(str(name) in ids for name in names):
+        return [ids.get(str(name), name) for name in names]
+    return None

@@ -1,0 +1,159 @@
+"""From a method that has stopped to the result that the user reads."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from crawler.estimators import attributes, structure
+from crawler.estimators.intervals import above_proof
+from crawler.estimators.sample import Sample, census
+from crawler.estimators.weighing import Scales
+from crawler.methods.base import Method
+from crawler.result import Cost, Estimate, Forecast, Result, Verdict, WeightedSample
+from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Precision
+from oracles.errors import InputError
+from oracles.protocol import Traits
+
+
+def is_exact(method: Method) -> bool:
+    """Whether the run read everything and took that as its answer."""
+    settings = method.settings
+    walks_on = (settings.steps or settings.precision) and not method.stops_when_exhausted
+    return method.known.exhausted and not method.literal and not walks_on
+
+
+def sizes(method: Method) -> dict[str, Estimate]:
+    """The method's estimates of size, held to what has been proved."""
+    proved = dict(zip(("nodes", "edges"), method.known.proved(), strict=True))
+    if is_exact(method):
+        mean = Estimate.exact(2 * proved["edges"] / proved["nodes"])
+        return {name: Estimate.exact(n) for name, n in proved.items()} | {"mean_degree": mean}
+    found = method.size()
+    for name in found.keys() & proved.keys():
+        unbiased = method.literal and found[name].value > 0
+        found[name] = above_proof(found[name], proved[name], keep_value=unbiased)
+    return found
+
+
+def summarise(method: Method, traits: Traits, reason: str, cost: Cost, run: int | None) -> Result:
+    known, settings = method.known, method.settings
+    estimates, notes, laws = sizes(method), list(_notes(method, traits)), {}
+    sample = census(known) if is_exact(method) else method.sample()
+    if sample is not None:
+        scales = Scales(sample, estimates["nodes"], settings.confidence)
+        laws = structure.degree_laws(known, scales)
+        estimates |= _measures(method, scales, notes)
+    elif settings.needs_links or settings.mean or settings.share or settings.node_functions:
+        notes.append("The run is too short to estimate anything but size.")
+    bounded = math.isfinite(estimates[method.target].high)
+    verdict: Verdict = "exact" if is_exact(method) else "estimated" if bounded else "lower bound"
+    return Result(
+        method=settings.method,
+        stop_reason=reason,
+        verdict=verdict,
+        estimates=estimates,
+        cost=cost,
+        confidence=settings.confidence,
+        seed=method.seed,
+        start=[known.names.ids[node] for node in method.home],
+        target=_target(method, traits),
+        distributions=laws,
+        forecast=_forecast(method, estimates, cost) if verdict == "estimated" else None,
+        notes=notes,
+        run=run,
+        sample=sample and _weighted(method, sample, estimates["nodes"]),
+    )
+
+
+def _measures(method: Method, scales: Scales, notes: list[str]) -> dict[str, Estimate]:
+    """A measure that cannot be had becomes a note, so that the rest of a paid-for result stands."""
+    known, settings, arcs = method.known, method.settings, scales.sample.arcs
+    found = {}
+    if known.dead_arcs:
+        degrees = scales.over_nodes(known.nodes["degree"][scales.sample.nodes])
+        found["listed_mean_degree"] = scales.mean(degrees, scales.count)
+    if known.directed:
+        found |= structure.directions(known, scales)
+    if arcs is not None:
+        found |= structure.triangles(known, scales, arcs) if settings.triangles else {}
+        found |= attributes.of_edges(known, scales, arcs, settings.edge_functions)
+    elif settings.needs_links:
+        notes.append(
+            "No links were sampled: ask for triangles or edge functions when a run begins."
+        )
+    for measure, names in (
+        (attributes.mean_of, settings.mean),
+        (attributes.shares_of, settings.share),
+    ):
+        for name in names:
+            try:
+                found |= measure(known, scales, name)
+            except InputError as error:
+                notes.append(f"Not estimated: {error}.")
+    return found | attributes.of_nodes(known, scales, settings.node_functions)
+
+
+def _target(method: Method, traits: Traits) -> str:
+    known = method.known
+    links = "links"
+    if known.directed:
+        links = "links in either direction"
+    elif traits.directions != ("any",) or _one_way_arcs(method):
+        links = "mutual links"
+    names = [str(name) for name in known.names.ids[: len(known.starts)]]
+    starts = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return f"the readable nodes connected to {starts} by {links}, and those links"
+
+
+def _one_way_arcs(method: Method) -> int:
+    """Dead arcs whose target does have a list."""
+    known = method.known
+    if not known.dead_arcs:
+        return 0
+    arcs = known.arcs[: known.arc_count]
+    targets = arcs["target"][arcs["twin"] == np.arange(len(arcs))]
+    return int(np.count_nonzero(known.nodes["degree"][targets]))
+
+
+def _notes(method: Method, traits: Traits) -> Iterator[str]:
+    known, settings = method.known, method.settings
+    yield from traits.notes
+    if not settings.has_stop:
+        yield (
+            f"No stop was given, so the run was to end at ±{DEFAULT_EPSILON}"
+            f" or after {DEFAULT_BUDGET:,} queries."
+        )
+    if count := known.left_out["unavailable"]:
+        yield f"{count:,} of the {len(known.answered):,} nodes asked about were private or deleted."
+    if settings.max_degree:
+        count = known.left_out["giant"]
+        yield f"Nodes that list more than {settings.max_degree:,} are left out: {count:,} were met."
+    if traits.directions == ("out",):
+        yield "The source gives only out-links, so only its mutual network can be estimated."
+    elif count := _one_way_arcs(method):
+        yield f"{count:,} listed links were not listed back: only mutual links are counted."
+
+
+def _forecast(method: Method, estimates: dict[str, Estimate], cost: Cost) -> Forecast | None:
+    """For the ε asked for; or else for the first of some round ones that has not been reached."""
+    found, asked = estimates[method.target], method.settings.precision
+    for precision in [asked] if asked else map(Precision.parse, ("10%", "5%", "2%", "1%")):
+        growth = method.shortfall(found, precision) ** (1 / method.convergence)
+        if 1 < growth < math.inf:
+            amount = getattr(cost, method.cost_unit) * growth
+            if method.cost_unit == "queries":
+                price = cost.queries / len(method.known.answered)
+                amount = min(amount, max(estimates["nodes"].high * price, cost.queries))
+            return Forecast(str(precision), int(float(f"{amount:.2g}")), method.cost_unit)
+    return None
+
+
+def _weighted(method: Method, sample: Sample, nodes: Estimate) -> WeightedSample:
+    known, numbers = method.known, sample.nodes.tolist()
+    return WeightedSample(
+        nodes=[known.names.ids[node] for node in numbers],
+        weights=(sample.weights[0] * (nodes.value / sample.weights[0].sum())).tolist(),
+        degrees=known.nodes["degree"][sample.nodes].tolist(),
+        attributes=[known.attributes.get(node, {}) for node in numbers],
+    )

@@ -1,0 +1,1 @@
+"""Paging, pacing, retries and request counts, once, above all oracles."""

@@ -1,0 +1,1 @@
+"""The database of runs: every answer, request and step."""

@@ -1,0 +1,154 @@
+"""Opening a log: making sure that it is ours, creating or migrating it, and its transactions."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import (
+    URL,
+    Connection,
+    Table,
+    column,
+    create_engine,
+    inspect,
+    make_url,
+    select,
+    table,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.pool import NullPool
+
+from crawler.log.locks import lock
+from crawler.log.schema import REVISION, VERSION_TABLE, metadata
+from oracles.errors import InputError, WalkcensusError
+
+Location = str | os.PathLike[str]
+
+LOCK_WAIT = 10.0
+_SCHEMA_LOCK = 0
+
+
+class LogError(WalkcensusError):
+    """The log cannot be read or written. All that was committed before is safe."""
+
+
+class Database:
+    """A path means SQLite. Nothing is created unless `create` is set."""
+
+    def __init__(self, location: Location, create: bool = False) -> None:
+        url = _url(location)
+        self._sqlite = url.get_backend_name() == "sqlite"
+        self.name = str(url.database) if self._sqlite else url.set(query={}).render_as_string()
+        if self._sqlite and not create and not Path(self.name).is_file():
+            raise InputError(f"there is no log at {self.name}")
+        options = {"timeout": LOCK_WAIT} if self._sqlite else {}
+        try:
+            engine = create_engine(url, poolclass=NullPool, connect_args=options)
+        except (ImportError, ArgumentError) as error:
+            raise InputError(
+                f"no driver for {self.name} ({error}); for PostgreSQL, install the postgres extra"
+            ) from None
+        with self._translated():
+            self.connection = engine.connect()
+        self._inserts: dict[Table, str] = {}
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self._translated(), self.connection.begin():
+            yield self.connection
+
+    def rows(self, statement: Any) -> Sequence[Any]:
+        with self.transaction() as connection:
+            return connection.execute(statement).all()
+
+    def insert(self, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Within a transaction, add rows of plain values that are in the order of the columns."""
+        if not rows:
+            return
+        if not self._sqlite:
+            names = into.columns.keys()
+            self.connection.execute(into.insert(), [dict(zip(names, r, strict=True)) for r in rows])
+            return
+        if into not in self._inserts:  # binding by name costs more than SQLite's own work
+            self._inserts[into] = str(into.insert().compile(dialect=self.connection.dialect))
+        self.connection.exec_driver_sql(self._inserts[into], rows)
+
+    def sync(self) -> None:
+        """Make what is committed survive a power cut, as it already would a kill."""
+        if self._sqlite:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            cause = str(error.orig).strip().splitlines()[0]
+            if cause == "file is not a database":
+                raise InputError(f"{self.name} is not a walkcensus log") from None
+            raise LogError(f"cannot use the log {self.name}: {cause}") from error.orig
+
+    def _prepare(self, create: bool) -> None:
+        if self._revision(create) != REVISION:
+            with lock(self.connection, _SCHEMA_LOCK, 3 * LOCK_WAIT):
+                self._migrate()
+        if self._sqlite:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 4096")
+
+    def _revision(self, create: bool) -> str | None:
+        with self.transaction() as connection:
+            names = set(inspect(connection).get_table_names())
+            if VERSION_TABLE in names:
+                return connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
+        if not create or (names if self._sqlite else names & metadata.tables.keys()):
+            raise InputError(f"{self.name} is not a walkcensus log")
+        return None
+
+    def _migrate(self) -> None:
+        from alembic import command, config, util
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "crawler.log:migrations")
+        with self.transaction() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql("PRAGMA page_size = 16384")
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # else each table commits alone
+            settings.attributes["connection"] = connection
+            try:
+                command.upgrade(settings, "head")
+            except util.CommandError:
+                raise InputError(f"{self.name} was written by a later walkcensus") from None
+
+
+def _url(location: Location) -> URL:
+    text = os.fspath(location)
+    try:
+        url = make_url(text) if "://" in text else URL.create("sqlite", database=text)
+    except (ArgumentError, ValueError):
+        raise InputError("db is not a valid database URL") from None
+    if url.get_backend_name() == "sqlite":
+        if url.database in (None, "", ":memory:"):
+            raise InputError("db must name a file")
+        return url.set(database=os.path.expanduser(url.database or ""))
+    return (
+        url.set(drivername="postgresql+psycopg")
+        if url.drivername in ("postgres", "postgresql")
+        else url
+    )

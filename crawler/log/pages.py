@@ -1,0 +1,86 @@
+"""Pages as the `answers` table holds them, and reading them back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import select, tuple_
+
+from crawler.fetching.ledger import Saved
+from crawler.log.database import Database
+from crawler.log.schema import answers
+from oracles.protocol import Direction, NodeId, Page
+
+_BATCH = 20_000
+_EXTRAS = ("cursor", "attributes", "listed_attributes")
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_as_json).encode
+decode = msgspec.json.Decoder().decode
+
+
+def encode(value: Any) -> str:
+    return _encode(value).decode()
+
+
+def columns(page: Page | None) -> tuple[str | None, str | None]:
+    """The `ids` and `extras` of a page. An unavailable node has neither."""
+    if page is None:
+        return None, None
+    if page.cursor is None and not page.attributes and not page.listed_attributes:
+        return encode(page.ids), None
+    extras = {name: value for name in _EXTRAS if (value := getattr(page, name)) is not None}
+    return encode(page.ids), encode(extras)
+
+
+def page_of(ids: str | None, extras: str | None) -> Page | None:
+    if ids is None:
+        return None
+    return Page(decode(ids)) if extras is None else Page(decode(ids), **decode(extras))
+
+
+def logged_pages(database: Database, run: int) -> Iterator[Any]:
+    """A run's rows of (query, page, node, direction, ids, extras), in order, a batch at a time."""
+    place = (answers.c.query, answers.c.page)
+    query = select(*list(answers.c)[1:]).where(answers.c.run == run).order_by(*place).limit(_BATCH)
+    rows = database.rows(query)
+    while rows:
+        yield from rows
+        rows = database.rows(query.where(tuple_(*place) > tuple(rows[-1][:2])))
+
+
+class LoggedAnswers:
+    """The lists of run `own`, and the finished lists of `others`, of which later ones win."""
+
+    def __init__(self, database: Database, own: int | None, others: Sequence[int] = ()) -> None:
+        self._own: dict[str, list[str | None]] = self._read(database, own) if own else {}
+        self.lists = len(self._own)
+        self._others: dict[str, list[str | None]] = {}
+        for run in others:
+            lists = self._read(database, run).items()
+            self._others |= {key: flat for key, flat in lists if _is_whole(flat)}
+
+    def take(self, node: NodeId, direction: Direction) -> Saved | None:
+        key = f"{direction} {node}"
+        flat = self._own.pop(key, None)
+        own = flat is not None
+        flat = flat or self._others.pop(key, None)
+        return Saved(list(map(page_of, flat[::2], flat[1::2])), own) if flat else None
+
+    @staticmethod
+    def _read(database: Database, run: int) -> dict[str, list[str | None]]:
+        lists: dict[str, list[str | None]] = {}
+        for _, _, node, direction, ids, extras in logged_pages(database, run):
+            lists.setdefault(f"{direction} {decode(node)}", []).extend((ids, extras))
+        return lists
+
+
+def _is_whole(flat: list[str | None]) -> bool:
+    ids, extras = flat[-2:]
+    if ids is None:
+        return len(flat) == 2 or flat[-4] is None
+    return extras is None or "cursor" not in decode(extras)
