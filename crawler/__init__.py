@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from crawler.api import estimate, estimate_async, replay, replay_async, resume, resume_async
     from crawler.lab.simulation import simulate
     from crawler.lab.study import Study
+    from crawler.log.overview import runs
+    from crawler.records.export import export
+    from crawler.records.record import Record, open_run
     from crawler.result import Cost, Estimate, Result
     from crawler.theory.planning import Plan, plan
     from crawler.theory.truth import truth
@@ -16,6 +19,9 @@ _MODULES = {
     "api": ("estimate", "estimate_async", "replay", "replay_async", "resume", "resume_async"),
     "lab.simulation": ("simulate",),
     "lab.study": ("Study",),
+    "log.overview": ("runs",),
+    "records.export": ("export",),
+    "records.record": ("Record", "open_run"),
     "result": ("Cost", "Estimate", "Result"),
     "theory.planning": ("Plan", "plan"),
     "theory.truth": ("truth",),
@@ -27,15 +33,19 @@ __all__ = [
     "Cost",
     "Estimate",
     "Plan",
+    "Record",
     "Result",
     "Study",
     "estimate",
     "estimate_async",
+    "export",
+    "open_run",
     "plan",
     "replay",
     "replay_async",
     "resume",
     "resume_async",
+    "runs",
     "simulate",
     "truth",
 ]

@@ -14,6 +14,7 @@ from crawler.log.runs import Run, all_runs, find_run
 from crawler.result import Result
 from crawler.settings import Limits, Measures, Settings
 from oracles.errors import InputError
+from oracles.http.options import ApiOptions
 
 
 async def estimate_async(
@@ -62,17 +63,23 @@ async def resume_async(
 ) -> Result:
     """Continue a logged run, by default the latest, as if it had never stopped.
 
-    `changes` are new `Limits`, which count from the run's beginning, or further `Measures`.
-    `source` is needed only if the log cannot open it again, as with a custom oracle.
+    `changes` are new `Limits`, which count from the run's beginning; further `Measures`; or, for
+    an API, `ApiOptions` such as another `rate`. `source` is needed only if the log cannot open it
+    again, as with a custom oracle or one that has moved.
     """
-    _allow_only(changes, Limits, Measures)
+    changes = _allowed(changes, Limits, Measures, ApiOptions)
+    api = {name: changes.pop(name) for name in vars(ApiOptions()) if name in changes}
     with Database(db) as database:
         logged = find_run(database, run)
-        if source is None and not logged.traits.recipe:
-            raise InputError(f"run {logged.id}'s source, {logged.traits.name}, must be given again")
-        if source is None:
-            source = oracles.open_source(**logged.traits.recipe or {})
-        oracle = source if is_oracle(source) else oracles.open_source(source)
+        oracle = source
+        if source is None or not is_oracle(source):
+            recipe = {**(logged.traits.recipe or {}), **api}
+            recipe |= {} if source is None else {"source": source}
+            if "source" not in recipe:
+                raise InputError(
+                    f"run {logged.id}'s source, {logged.traits.name}, must be given again"
+                )
+            oracle = oracles.open_source(**recipe)
         return await launch.resume(database, logged.id, oracle, changes, progress)
 
 
@@ -84,7 +91,7 @@ async def replay_async(
     `changes` may be another `method` that can score the same walk, another `confidence`, or
     further `Measures`. The log is only read.
     """
-    _allow_only(changes.keys() - {"method", "confidence"}, Measures)
+    changes = _allowed(changes, Measures, also=("method", "confidence"))
     with Database(db) as database:
         return await launch.replay(database, find_run(database, run), changes, progress)
 
@@ -94,10 +101,12 @@ resume = blocking(resume_async)
 replay = blocking(replay_async)
 
 
-def _allow_only(names: Any, *groups: Any) -> None:
+def _allowed(changes: dict[str, Any], *groups: Any, also: Sequence[str] = ()) -> dict[str, Any]:
+    changes = {name: value for name, value in changes.items() if value is not None}
     allowed = {field.name for group in groups for field in dataclasses.fields(group)}
-    if others := sorted(set(names) - allowed):
+    if others := sorted(changes.keys() - allowed - set(also)):
         raise InputError(f"{', '.join(others)} cannot be changed for a logged run")
+    return changes
 
 
 def _runs_to_reuse(database: Database, reuse: Any, oracle: Any) -> list[Run]:

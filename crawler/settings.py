@@ -192,7 +192,7 @@ class Settings(Measures, Limits):
         return {name: value for name, value in vars(self).items() if "_functions" not in name}
 
 
-def given(group: Limits | Measures) -> dict[str, Any]:
+def given(group: Any) -> dict[str, Any]:
     """The fields of `group` that were set, as keyword arguments."""
     blank = type(group)()
     names = (f.name for f in dataclasses.fields(group))

@@ -1,9 +1,12 @@
 """Numba, as both packages use it."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,3 +19,22 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A small part of compiled functions, merged into each caller."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@contextmanager
+def announce_compiling() -> Iterator[None]:
+    """Say so on stderr, once, if anything has to be compiled."""
+    said = False
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            nonlocal said
+            if not said:
+                print("Compiling: this takes some seconds, the first time only.", file=sys.stderr)
+            said = True
+
+        def on_end(self, _: object) -> None:
+            """Nothing more needs saying."""
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield

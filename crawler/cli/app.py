@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import typer
 
 from crawler.cli.groups import with_groups
+from crawler.wording import printable
 from oracles.errors import InputError, WalkcensusError
 
 COMMANDS = (
@@ -47,5 +48,6 @@ def main() -> None:
     try:
         build_app()(prog_name="walkcensus")
     except (WalkcensusError, OSError) as error:
-        print(f"walkcensus: {error}", file=sys.stderr)
+        notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
+        print(printable(f"walkcensus: {error}{notes}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

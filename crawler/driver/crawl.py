@@ -80,6 +80,7 @@ class Crawl:
     async def run(self) -> Result:
         """A failure or a cancellation is logged, with the result so far, and then raised."""
         oracle = self.job.oracle
+        self._report()
         try:
             async with oracle if isinstance(oracle, AbstractAsyncContextManager) else nullcontext():
                 try:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from crawler.driver.bookkeeping import Books
@@ -128,6 +128,8 @@ async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Re
     job.books = Books(database, run.id, run.checkpoint, journal)
     crawl = Crawl(job)
     journal.commit(
+        source=job.traits.name,
+        traits=asdict(job.traits),
         settings=job.settings.stored(),
         unconfirmed=job.past.unconfirmed,
         stop_reason=None,
@@ -137,7 +139,7 @@ async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Re
         return await crawl.run()
     except WalkcensusError as error:
         if not isinstance(error, InputError):
-            error.add_note(f"Run {run.id} is saved in {database.name}, and can be resumed.")
+            error.add_note(f"run {run.id} in {database.name} can be resumed")
         raise
 
 

@@ -103,7 +103,7 @@ def _target(method: Method, traits: Traits) -> str:
         links = "mutual links"
     names = [str(name) for name in known.names.ids[: len(known.starts)]]
     starts = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-    return f"the readable nodes connected to {starts} by {links}, and those links"
+    return f"the readable nodes connected to {starts}, and the {links} between them"
 
 
 def _one_way_arcs(method: Method) -> int:

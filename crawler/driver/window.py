@@ -1,4 +1,4 @@
-"""The queries in flight. They are granted, and their answers used, in one order that timing cannot change."""
+"""The queries in flight: granted, and their answers used, in an order that ignores timing."""
 
 import asyncio
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ class Window:
         return listing
 
     async def finish(self) -> None:
-        """Fetch what was granted but is no longer needed, so that the cost is the same every time."""
+        """Fetch what was granted but is no longer needed, so that the cost never varies."""
         for place, (node, task) in enumerate(self._pending.items(), len(self._known.answered)):
             name = self._known.names.ids[node]
             await (asyncio.shield(task) if task else self._fetcher.fetch(place * self._price, name))

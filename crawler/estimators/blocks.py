@@ -70,7 +70,7 @@ class Blocks:
 
 
 def over_pairs(matrix: Array) -> Array:
-    """For each row of `KEPT`, the sum of a block-by-block matrix over the pairs far enough apart."""
+    """For each row of `KEPT`, the sum of a block-by-block matrix over distant pairs."""
     result: Array = ((KEPT @ (matrix * APART)) * KEPT).sum(axis=1)
     return result
 

@@ -1,4 +1,4 @@
-"""Intervals from jackknife replicates: the estimate again, each time without one part of the data."""
+"""Intervals from jackknife replicates: the estimate again without each part of the data."""
 
 import math
 
@@ -26,7 +26,7 @@ def jackknife(replicates: Array, confidence: float) -> tuple[float, float]:
 
 
 def on_line(values: Array, confidence: float) -> Estimate:
-    """For a quantity of either sign. Here and below, `values` is the estimate, then its replicates."""
+    """For a quantity of either sign. `values` is always the estimate, then its replicates."""
     error, multiple = jackknife(values[1:], confidence)
     value = float(values[0])
     return Estimate(value, value - multiple * error, value + multiple * error, error)

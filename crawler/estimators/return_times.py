@@ -1,4 +1,4 @@
-"""The poster's estimators: a tour from a home of degree d lasts 2m/d steps and n/d time, on average."""
+"""The poster's estimators: from a home of degree d, a mean tour is 2m/d steps and n/d time."""
 
 import math
 

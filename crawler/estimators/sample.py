@@ -1,4 +1,4 @@
-"""The weighted sample that a method hands over, from which every quantity but size is worked out."""
+"""The weighted sample that a method hands over, behind every quantity but size."""
 
 from dataclasses import dataclass
 

@@ -10,7 +10,7 @@ from crawler.walking.known import KnownGraph
 
 
 def listed(known: KnownGraph, name: str) -> str:
-    """What rests on whole lists is named so, once lists are seen to hold nodes that do not count."""
+    """What rests on whole lists is named so, once lists hold nodes that do not count."""
     return f"listed_{name}" if known.dead_arcs else name
 
 
@@ -35,7 +35,7 @@ def _law(degrees: Array, scales: Scales) -> list[Bin]:
 
 
 def triangles(known: KnownGraph, scales: Scales, arcs: Array) -> dict[str, Estimate]:
-    """A node's triangles are half the sum, over its links, of the neighbours that both ends share."""
+    """A node's triangles are half the sum, over its links, of the neighbours both ends share."""
     shared = shared_neighbours(known, arcs)
     degrees = known.nodes["degree"][known.arcs["source"][arcs]].astype(float)
     corners = scales.over_arcs(shared)

@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -26,13 +26,18 @@ def lock(connection: Connection, number: int, wait: float) -> Iterator[bool]:
     else:
         digest = hashlib.sha256(url.render_as_string().encode()).hexdigest()[:16]
         stem = Path(tempfile.gettempdir(), f"walkcensus-{digest}")
+    path = Path(f"{stem}-lock{number}")
     try:
-        held = FileLock(f"{stem}-lock{number}").acquire(timeout=wait, poll_interval=_POLL)
+        held = FileLock(path).acquire(timeout=wait, poll_interval=_POLL)
     except Timeout:
         yield False
         return
     with held:
-        yield True
+        try:
+            yield True
+        finally:
+            with suppress(OSError):  # safe while held: filelock retries on an unlinked file
+                path.unlink()
 
 
 def _advisory(connection: Connection, number: int, wait: float) -> Iterator[bool]:

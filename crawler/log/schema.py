@@ -80,6 +80,7 @@ chunks = Table(
     Column("steps", Integer, nullable=False),
     Column("bits", Integer, nullable=False),
     Column("data", LargeBinary, nullable=False),
+    Column("checksum", BigInteger, nullable=False),
 )
 
 history = Table(

@@ -1,4 +1,4 @@
-"""The published methods: a walk, and a way to count its coincidences. docs/methods.md cites them."""
+"""The published methods: a walk, and a way to count its coincidences."""
 
 from crawler.estimators import collisions
 from crawler.methods.long_walk import LongWalk

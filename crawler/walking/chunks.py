@@ -1,5 +1,6 @@
 """Steps in the packed form that the log keeps. docs/log.md gives the two layouts."""
 
+import zlib
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,10 +17,16 @@ class Chunk(NamedTuple):
     steps: int
     bits: int
     data: bytes
+    checksum: int
 
     @classmethod
     def of(cls, codec: str, steps: int, bits: int, words: Array) -> "Chunk":
-        return cls(codec, steps, bits, words.view(np.uint8)[: (bits + 7) // 8].tobytes())
+        data = words.view(np.uint8)[: (bits + 7) // 8].tobytes()
+        return cls(codec, steps, bits, data, zlib.crc32(data, steps))
+
+    @property
+    def intact(self) -> bool:
+        return self.checksum == zlib.crc32(self.data, self.steps)
 
     def words(self) -> Array:
         return np.frombuffer(self.data + bytes(8 + -len(self.data) % 4), np.uint32)

@@ -39,7 +39,7 @@ class Path:
 
 @inlined
 def entry(arc: Any, stream: Any, refused: Any) -> Any:
-    """One step: `stream` drew `arc`, whose target has been asked about, and moved unless refused."""
+    """One step: `stream` drew `arc`, whose target is known, and moved unless refused."""
     return np.int64(arc) | np.int64(refused) << 32 | np.int64(stream) << 33
 
 

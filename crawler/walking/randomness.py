@@ -1,6 +1,6 @@
 """Counter-based randomness: a draw depends only on (seed, stage, stream, counter).
 
-The generator is SplitMix64 (Steele, Lea and Flood, 2014), entered at a hashed point for each stream.
+The generator is SplitMix64 (Steele, Lea and Flood, 2014), entered at a hashed point per stream.
 """
 
 from typing import Any

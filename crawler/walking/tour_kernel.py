@@ -47,6 +47,14 @@ def holding_time(seed: Any, step: Any, degree: Any) -> Any:
     return -np.log(uniform(stream_key(seed, _CLOCK_STAGE, 0), step)) / degree
 
 
+@compiled
+def holding_times(seed: np.uint64, first_step: int, degrees: Array) -> Array:
+    times = np.empty(len(degrees))
+    for step in range(len(degrees)):
+        times[step] = holding_time(seed, first_step + step, degrees[step])
+    return times
+
+
 @inlined
 def _issue(lane: Any, leg: int, seed: Any, home: Any) -> None:
     lane.leg, lane.least = leg, min(1 + leg // 2, BURST)

@@ -51,7 +51,13 @@ def upgrade() -> None:
     _of_run(
         "chunks",
         {"stage": sa.Integer, "number": sa.Integer},
-        {"codec": sa.String(16), "steps": sa.Integer, "bits": sa.Integer, "data": sa.LargeBinary},
+        {
+            "codec": sa.String(16),
+            "steps": sa.Integer,
+            "bits": sa.Integer,
+            "data": sa.LargeBinary,
+            "checksum": sa.BigInteger,
+        },
     )
     _of_run(
         "history",

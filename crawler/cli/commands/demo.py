@@ -1,0 +1,31 @@
+"""`walkcensus demo`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from crawler.cli.shared import DEFAULT_DB, Db
+
+
+def command(
+    *,
+    nodes: Annotated[int, typer.Option(help="The size of the hidden network.")] = 100_000,
+    budget: Annotated[int, typer.Option(metavar="QUERIES", help="What to spend.")] = 3000,
+    seed: Annotated[int, typer.Option(help="Fixes the network and the crawl.")] = 1,
+    db: Db = DEFAULT_DB,
+) -> None:
+    """Hide a generated network behind a mock API, crawl it, and compare with the truth."""
+    from crawler.api import estimate_async
+    from crawler.cli.running import watched
+    from crawler.theory.truth import truth
+    from crawler.wording import as_text
+    from oracles.generators import preferential_attachment
+    from oracles.mock.api import MockApi
+
+    graph = preferential_attachment(nodes, seed=seed)
+    with MockApi(graph, page_size=100, latency=0.001, seed=seed) as api:
+        print(f"A hidden network is served at {api.base_url}. Crawling it.", file=sys.stderr)
+        options = {"start": api.start, "budget": budget, "seed": seed, "db": db}
+        result = watched(lambda p: estimate_async(api.oracle(), progress=p, **options), False, None)
+    print(as_text(result, truth(graph)))

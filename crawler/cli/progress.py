@@ -1,0 +1,82 @@
+"""Progress on stderr: a bar on a terminal, and a line now and then elsewhere."""
+
+import math
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+from crawler.driver.crawl import Progress
+from crawler.wording import interval, number
+
+if TYPE_CHECKING:
+    import rich.progress
+
+_BAR_AFTER = 0.3
+_LINE_EVERY = 10.0
+
+
+class Display:
+    """A `progress` callback. It also keeps the run's number, for the hint on how to resume."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.run: int | None = None
+        self._terminal = sys.stderr.isatty()
+        delay = math.inf if quiet else _BAR_AFTER if self._terminal else _LINE_EVERY
+        self._due = time.monotonic() + delay
+        self._first: tuple[float, int] | None = None
+        self._bar: rich.progress.Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.monotonic()
+        self.run = progress.run
+        self._first = self._first or (now, progress.cost.requests)
+        if now < self._due:
+            return
+        began, requests = self._first
+        text = _describe(progress, (progress.cost.requests - requests) / max(now - began, 1e-9))
+        if self._terminal:
+            self._draw(text, _share_done(progress))
+        else:
+            print(text, file=sys.stderr, flush=True)
+            self._due = now + _LINE_EVERY
+
+    def _draw(self, text: str, share: float | None) -> None:
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+            words = TextColumn("{task.description}", markup=False)
+            columns = BarColumn(bar_width=16), TimeElapsedColumn(), words
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True)
+            self._bar.add_task(text, total=None if share is None else 1)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=text, completed=share)
+
+
+def _share_done(progress: Progress) -> float | None:
+    settings, cost = progress.settings, progress.cost
+    pairs = [
+        (cost.queries, settings.query_limit),
+        (cost.steps, settings.steps),
+        (cost.tours, settings.tours),
+        (cost.requests, settings.max_requests),
+    ]
+    return max((spent / most for spent, most in pairs if most and most < math.inf), default=None)
+
+
+def _describe(progress: Progress, rate: float) -> str:
+    cost = progress.cost
+    walking = cost.steps > 100 * cost.queries
+    parts = [f"{cost.queries:,} queries", f"{cost.steps:,} steps" if walking else f"{rate:,.0f}/s"]
+    for name, found in list(progress.estimates.items())[:1]:
+        parts.append(f"{name} {number(found.value)} ({interval(found)})")
+    if progress.waiting >= 1:
+        parts[1] = f"throttled for {progress.waiting:,.0f} s"
+    return ", ".join(parts)

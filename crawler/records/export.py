@@ -1,0 +1,71 @@
+"""Writing a run out as files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crawler.log.database import Location
+from crawler.records.anonymous import copy_anonymously
+from crawler.records.graph import graphml
+from crawler.records.record import Record
+from crawler.records.tables import TABLES, batches
+from crawler.spreadsheet import write_csv
+from oracles.errors import InputError
+
+FILES = {name: f"{name}.csv" for name in TABLES} | {"graph": "graph.graphml"}
+MOST_STEPS_UNASKED = 20_000_000
+
+
+def export(
+    db: Location,
+    run: int | None = None,
+    *,
+    out: Location | None = None,
+    only: Sequence[str] | str = (),
+    anonymous: Location | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write a run's tables and graph into the folder `out`, and return the files' paths.
+
+    `only` picks among steps, tours, queries, requests, sample, edges and graph. With `anonymous`,
+    it writes that one file instead: a new log of this run alone, without ids or attributes.
+    Nothing is overwritten without `force`.
+    """
+    record = Record(db, run)
+    if anonymous is not None:
+        if out or only:
+            raise InputError("an anonymous copy is one file: export that copy to get its tables")
+        copy_anonymously(record, Path(anonymous))
+        return [Path(anonymous)]
+    names = ([only] if isinstance(only, str) else list(only)) or _usual(record)
+    if unknown := set(names) - FILES.keys():
+        raise InputError(f"cannot export {min(unknown)!r}: choose from {', '.join(FILES)}")
+    folder = Path(out or f"walkcensus-run-{record.run.id}")
+    paths = {name: folder / FILES[name] for name in names}
+    for path in paths.values():
+        if path.exists() and not force:
+            raise InputError(f"{path} exists: choose another folder, or overwrite it with --force")
+    folder.mkdir(parents=True, exist_ok=True)
+    known = record.known
+    accents = not all(str(text).isascii() for text in (known.names.ids, known.attributes))
+    for name, path in paths.items():
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            if name == "graph":
+                with partial.open("w", encoding="utf-8") as file:
+                    file.writelines(graphml(record))
+            else:
+                write_csv(partial, batches(record, name), accents)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return list(paths.values())
+
+
+def _usual(record: Record) -> list[str]:
+    toured = record.run.checkpoint.walk == "tours"
+    skipped = {
+        "steps": record.cost.steps > MOST_STEPS_UNASKED,
+        "tours": not toured,
+        "sample": toured or not record.run.checkpoint.answered,
+    }
+    return [name for name in FILES if not skipped.get(name)]

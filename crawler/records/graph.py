@@ -1,0 +1,97 @@
+"""The crawled graph: every id met, and every listed link that is not known to be dead."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+from xml.sax.saxutils import escape, quoteattr
+
+import numpy as np
+
+from crawler.log.pages import encode
+from crawler.walking.arrays import Array
+from crawler.walking.known import UNCHECKED
+
+if TYPE_CHECKING:
+    import networkx
+
+    from crawler.records.record import Record
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_GRAPHML_TYPES = [({bool}, "boolean"), ({int}, "long"), ({int, float}, "double")]
+_BATCH = 100_000
+
+
+def is_directed(record: "Record") -> bool:
+    return bool(record.known.directed) or record.run.traits.directions == ("out",)
+
+
+def links(record: "Record") -> tuple[Array, Array]:
+    """Sources and targets, as node numbers. Each undirected link stands once."""
+    known = record.known
+    sources, targets, twins = (
+        known.arcs[f][: known.arc_count] for f in ("source", "target", "twin")
+    )
+    numbers = np.arange(known.arc_count)
+    once = (twins == UNCHECKED) | (twins > numbers)
+    if not known.directed:
+        kept = slice(None) if is_directed(record) else once
+        return sources[kept], targets[kept]
+    splits = np.zeros((known.node_count, 2), np.int64)
+    splits[list(known.directed)] = list(known.directed.values())
+    place, (mutual, out_only) = numbers - known.nodes["first"][sources], splits[sources].T
+    outward = once & (place < mutual + out_only)
+    inward = once & ((place < mutual) | (place >= mutual + out_only))
+    return np.r_[sources[outward], targets[inward]], np.r_[targets[outward], sources[inward]]
+
+
+def _node_data(record: "Record") -> Iterator[dict[str, Any]]:
+    known = record.known
+    for node, asked in enumerate(known.nodes["asked"][: known.node_count].tolist()):
+        yield {**known.attributes.get(node, {}), "queried": asked}
+
+
+def as_networkx(record: "Record") -> "networkx.Graph":
+    import networkx
+
+    ids = record.known.names.ids
+    undirected = networkx.MultiGraph if record.run.traits.multigraph else networkx.Graph
+    graph = networkx.DiGraph() if is_directed(record) else undirected()
+    graph.add_nodes_from(zip(ids, _node_data(record), strict=True))
+    graph.add_edges_from((ids[u], ids[v]) for u, v in np.transpose(links(record)).tolist())
+    return graph
+
+
+def graphml(record: "Record") -> Iterator[str]:
+    """GraphML in pieces, since a crawl can outgrow a document tree held in memory."""
+    kinds: dict[str, set[type]] = {"queried": {bool}}
+    for attributes in record.known.attributes.values():
+        for name, value in attributes.items():
+            if value is not None:
+                fits = type(value) is not int or abs(value) < 2**63
+                kinds.setdefault(name, set()).add(type(value) if fits else str)
+    keys = {name: f"k{number}" for number, name in enumerate(kinds)}
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    for name, types in kinds.items():
+        kind = next((kind for allowed, kind in _GRAPHML_TYPES if types <= allowed), "string")
+        label = quoteattr(_text(name))
+        yield f'<key id="{keys[name]}" for="node" attr.name={label} attr.type="{kind}"/>\n'
+    yield f'<graph edgedefault="{"directed" if is_directed(record) else "undirected"}">\n'
+    ids = [f'"{n}"' if isinstance(n, int) else quoteattr(_text(n)) for n in record.known.names.ids]
+    for name, data in zip(ids, _node_data(record), strict=True):
+        values = ((keys[k], escape(_text(v))) for k, v in data.items() if v is not None)
+        body = "".join(f'<data key="{key}">{text}</data>' for key, text in values)
+        yield f"<node id={name}>{body}</node>\n"
+    sources, targets = links(record)
+    for at in range(0, len(sources), _BATCH):
+        pairs = zip(
+            sources[at : at + _BATCH].tolist(), targets[at : at + _BATCH].tolist(), strict=True
+        )
+        yield "".join([f"<edge source={ids[u]} target={ids[v]}/>\n" for u, v in pairs])
+    yield "</graph>\n</graphml>\n"
+
+
+def _text(value: Any) -> str:
+    """Characters that XML cannot hold are spelled out, so that distinct names stay distinct."""
+    text = value if isinstance(value, str) else encode(value)
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -1,0 +1,122 @@
+"""A logged run, opened for reading."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import select
+
+from crawler.api import replay
+from crawler.fetching.listing import Listing
+from crawler.log import schema
+from crawler.log.database import Database, Location
+from crawler.log.pages import decode, logged_pages, page_of
+from crawler.log.recorder import chunk_sizes, read_chunk
+from crawler.log.runs import cost_of, find_run, status_of
+from crawler.records.steps import Stretch, unpacked
+from crawler.result import Cost, Estimate, Result
+from crawler.walking.known import KnownGraph
+
+if TYPE_CHECKING:
+    import networkx
+    import pyarrow
+
+
+class Moment(NamedTuple):
+    """The estimates of size at one point of a run. `at` is in seconds since 1970."""
+
+    queries: int
+    steps: int
+    requests: int
+    nodes_seen: int
+    at: float
+    estimates: dict[str, Estimate]
+
+
+class Record:
+    """Each part is read from the log when it is first used."""
+
+    def __init__(self, db: Location, run: int | None = None) -> None:
+        self.db = db
+        with Database(db) as database:
+            self.run = find_run(database, run)
+            self.cost: Cost = cost_of(database, self.run)
+            self.status = status_of(database, self.run)
+
+    @cached_property
+    def result(self) -> Result:
+        """The logged result; for a run that was killed, that of a replay."""
+        return self.run.result or self.replayed
+
+    @cached_property
+    def replayed(self) -> Result:
+        """The result worked out again, which also has the weighted sample."""
+        return replay(self.db, self.run.id)
+
+    @cached_property
+    def history(self) -> list[Moment]:
+        columns = schema.history.c
+        query = select(*(columns[name] for name in Moment._fields)).where(
+            columns.run == self.run.id
+        )
+        with Database(self.db) as database:
+            rows = database.rows(query.order_by(columns.queries, columns.steps))
+        return [
+            Moment._make([*counts, {name: Estimate.from_dict(e) for name, e in found.items()}])
+            for *counts, found in rows
+        ]
+
+    def lists(self) -> Iterator[Listing]:
+        """Each node's finished answer, in the order of asking."""
+        settings, traits = self.run.settings, self.run.traits
+        price = len(traits.directions)
+        with Database(self.db) as database:
+            for _, rows in groupby(logged_pages(database, self.run.id), lambda r: r[0] // price):
+                sides: list[Listing] = []
+                for _, number, node, _, ids, extras in rows:
+                    if number == 0:
+                        sides.append(Listing(decode(node), settings.max_degree, traits.multigraph))
+                    sides[-1].take(page_of(ids, extras))
+                if len(sides) == price and sides[-1].finished:
+                    if price == 2:
+                        sides[0].merge(sides[1], settings.links)
+                    yield sides[0]
+
+    def read_known(self, most: int | None = None) -> KnownGraph:
+        """The known graph, or what it was after `most` answers."""
+        known = KnownGraph(self.run.starts or (), self.run.traits.multigraph)
+        for listing in self.lists():
+            if len(known.answered) == most:
+                break
+            listing.enter(known, known.names[listing.node])
+        return known
+
+    @cached_property
+    def known(self) -> KnownGraph:
+        return self.read_known()
+
+    def stretches(self) -> Iterator[Stretch]:
+        """The steps, a chunk at a time."""
+        with Database(self.db) as database:
+            places = chunk_sizes(database, self.run.id)
+            yield from unpacked(self.known, (read_chunk(database, self.run.id, *p) for p in places))
+
+    def table(self, name: str) -> "pyarrow.Table":
+        """One of the tables that `export` writes. `.to_pandas()` makes it a DataFrame."""
+        import pyarrow
+
+        from crawler.records.tables import batches
+
+        return pyarrow.concat_tables(batches(self, name))
+
+    def graph(self) -> "networkx.Graph":
+        """The crawled graph. Each node has `queried`, and the attributes that the source gave."""
+        from crawler.records.graph import as_networkx
+
+        return as_networkx(self)
+
+
+def open_run(db: Location, run: int | None = None) -> Record:
+    """Run number `run` of a log, or the latest."""
+    return Record(db, run)

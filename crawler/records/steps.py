@@ -1,0 +1,71 @@
+"""Packed steps as rows, and the tours in them. Decoding needs the answers but no random numbers."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crawler.log.database import LogError
+from crawler.walking import path, tours
+from crawler.walking.arrays import Array
+from crawler.walking.chunks import Chunk
+from crawler.walking.known import KnownGraph
+from crawler.walking.tour_kernel import holding_times
+
+_CODECS = {path.CODEC: path.unpack, tours.CODEC: tours.unpack}
+OUTCOMES = ("moved", "stayed", "refused")
+
+
+class Stretch(NamedTuple):
+    """Consecutive steps, with nodes as numbers. `home` is set if they belong to tours."""
+
+    first: int
+    walkers: Array
+    sources: Array
+    drawn: Array
+    outcomes: Array
+    home: tours.Home | None
+
+    @property
+    def arrivals(self) -> Array:
+        return np.where(self.outcomes == 0, self.drawn, self.sources)
+
+
+def unpacked(known: KnownGraph, chunks: Iterable[Chunk]) -> Iterator[Stretch]:
+    first = 0
+    for chunk in chunks:
+        if not chunk.intact:
+            raise LogError(f"the logged steps from number {first:,} on are damaged")
+        steps = _CODECS[chunk.codec](known, chunk)
+        arcs = known.arcs.view(np.int32).reshape(len(known.arcs), -1).take(steps.arcs, axis=0)
+        sources, targets, twins, _ = arcs.T
+        outcomes = (twins == steps.arcs) + 2 * steps.refused.view(np.int8)
+        home = tours.home_of(known, chunk) if chunk.codec == tours.CODEC else None
+        yield Stretch(first, steps.streams, sources, targets, outcomes, home)
+        first += chunk.steps
+
+
+def tour_columns(
+    known: KnownGraph, stretches: Iterable[Stretch], clock_seed: int | None
+) -> Iterator[dict[str, Array]]:
+    """The whole tours that end in each stretch. With a seed, their exponential times too."""
+    count, made, carried = 0, 0, np.zeros(4)
+    for stretch in stretches:
+        if stretch.home is None:
+            continue
+        inside = np.zeros(known.node_count, np.bool_)
+        inside[stretch.home.nodes] = True
+        degrees = np.where(inside, len(stretch.home.exits), known.nodes["degree"][: len(inside)])
+        held = degrees[stretch.sources]
+        parts = {"steps": np.ones(len(held)), "moves": stretch.outcomes == 0, "mean_time": 1 / held}
+        if clock_seed is not None:
+            parts["time"] = holding_times(np.uint64(clock_seed), made, held)
+        ends = np.flatnonzero(inside[stretch.arrivals])
+        columns = {"tour": count + np.arange(len(ends))}
+        for place, (name, values) in enumerate(parts.items()):
+            running = carried[place] + np.cumsum(values)
+            sums = np.diff(running[ends], prepend=0)
+            carried[place] = running[-1] - (running[ends[-1]] if len(ends) else 0)
+            columns[name] = sums if name.endswith("time") else sums.astype(np.int64)
+        count, made = count + len(ends), made + len(held)
+        yield columns

@@ -1,0 +1,140 @@
+"""A run as tidy tables, in batches so that a long run never has to fit in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import func, select
+
+from crawler.log.database import Database
+from crawler.log.pages import decode, encode, logged_pages
+from crawler.log.schema import requests
+from crawler.records.graph import links
+from crawler.records.steps import OUTCOMES, tour_columns
+from crawler.walking.arrays import Array
+from oracles.errors import InputError
+
+if TYPE_CHECKING:
+    from crawler.records.record import Record
+
+_BATCH = 200_000
+_COUNT, _REAL, _TEXT = pa.int64(), pa.float64(), pa.string()
+
+
+def batches(record: "Record", name: str) -> Iterator[pa.Table]:
+    """At least one batch, even of a table without rows."""
+    if name not in TABLES:
+        raise InputError(f"there is no table {name!r}: choose from {', '.join(TABLES)}")
+    return TABLES[name](record)
+
+
+def _namer(record: "Record") -> Callable[[Array], pa.Array]:
+    names = pa.array(map(str, record.known.names.ids), _TEXT)
+    return lambda numbers: names.take(np.ascontiguousarray(numbers))
+
+
+def _empty(**types: pa.DataType) -> pa.Table:
+    return pa.schema(types).empty_table()
+
+
+def _steps(record: "Record") -> Iterator[pa.Table]:
+    named, outcomes = _namer(record), pa.array(OUTCOMES)
+    empty = _empty(
+        step=_COUNT, walker=_COUNT, source=_TEXT, drawn=_TEXT, target=_TEXT, outcome=_TEXT
+    )
+    yield empty
+    for part in record.stretches():
+        numbers = part.first + np.arange(len(part.sources))
+        nodes = map(named, (part.sources, part.drawn, part.arrivals))
+        yield pa.table([numbers, part.walkers, *nodes, outcomes.take(part.outcomes)], empty.schema)
+
+
+def _tours(record: "Record") -> Iterator[pa.Table]:
+    settings = record.run.settings
+    seed = settings.seed if settings.method == "ctrw" else None
+    timed = {} if seed is None else {"time": _REAL}
+    yield _empty(tour=_COUNT, steps=_COUNT, moves=_COUNT, mean_time=_REAL, **timed)
+    if record.run.checkpoint.walk == "tours":
+        yield from map(pa.table, tour_columns(record.known, record.stretches(), seed))
+
+
+def _from_rows(empty: pa.Table, rows: Iterator[Sequence[Any]]) -> Iterator[pa.Table]:
+    yield empty
+    while batch := list(islice(rows, _BATCH)):
+        yield pa.table(list(map(list, zip(*batch, strict=True))), empty.schema)
+
+
+def _queries(record: "Record") -> Iterator[pa.Table]:
+    def rows(database: Database) -> Iterator[Sequence[Any]]:
+        counting = select(requests.c.query, func.count()).where(requests.c.run == record.run.id)
+        sent = dict(map(tuple, database.rows(counting.group_by(requests.c.query))))
+        row: list[Any] = []
+        for query, page, node, direction, ids, extras in logged_pages(database, record.run.id):
+            if page == 0 and row:
+                yield row
+            if ids is None:
+                listed, state = 0, "unfinished" if page and row[3] else "unavailable"
+            else:
+                listed = (row[3] if page else 0) + len(decode(ids))
+                state = "unfinished" if extras and "cursor" in decode(extras) else "answered"
+            row = [query, str(decode(node)), direction, listed, page + 1, sent.get(query, 0), state]
+        if row:
+            yield row
+
+    counts = dict.fromkeys(("listed", "pages", "requests"), _COUNT)
+    empty = _empty(query=_COUNT, node=_TEXT, direction=_TEXT, **counts, outcome=_TEXT)
+    with Database(record.db) as database:
+        yield from _from_rows(empty, rows(database))
+
+
+def _requests(record: "Record") -> Iterator[pa.Table]:
+    empty = _empty(
+        number=_COUNT, query=_COUNT, sent_at=_REAL, seconds=_REAL, outcome=_TEXT, detail=_TEXT
+    )
+    query = select(*(requests.c[name] for name in empty.column_names))
+    query = query.where(requests.c.run == record.run.id).order_by(requests.c.number)
+    with Database(record.db) as database, database.transaction() as connection:
+        yield from _from_rows(empty, iter(connection.execute(query)))
+
+
+def _sample(record: "Record") -> Iterator[pa.Table]:
+    sample = record.replayed.sample
+    if sample is None:
+        yield _empty(node=_TEXT, weight=_REAL, degree=_COUNT)
+        return
+    columns = {
+        "node": list(map(str, sample.nodes)),
+        "weight": sample.weights,
+        "degree": sample.degrees,
+    }
+    for name in dict.fromkeys(name for attributes in sample.attributes for name in attributes):
+        values = [attributes.get(name) for attributes in sample.attributes]
+        columns[f"attribute_{name}" if name in columns else name] = _column(values)
+    yield pa.table(columns)
+
+
+def _column(values: list[Any]) -> list[Any]:
+    """Numbers and flags as they are, and a column with anything else in it as text."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {bool} or (kinds <= {int, float} and all(abs(v or 0) < 2**53 for v in values)):
+        return values
+    return [value if isinstance(value, str | None) else encode(value) for value in values]
+
+
+def _edges(record: "Record") -> Iterator[pa.Table]:
+    named, (sources, targets) = _namer(record), links(record)
+    for at in range(0, len(sources) or 1, _BATCH):
+        ends = {"source": sources[at : at + _BATCH], "target": targets[at : at + _BATCH]}
+        yield pa.table({name: named(numbers) for name, numbers in ends.items()})
+
+
+TABLES = {
+    "steps": _steps,
+    "tours": _tours,
+    "queries": _queries,
+    "requests": _requests,
+    "sample": _sample,
+    "edges": _edges,
+}
