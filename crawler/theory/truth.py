@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crawler.theory.laplacian import Floats
 from crawler.theory.network import Network, Readable, listed, matrix
 from oracles.files.loading import load_graph
 
@@ -48,7 +47,7 @@ class Truth(Mapping[str, float]):
         return repr(dict(self))
 
     @cached_property
-    def _wedges(self) -> Floats:
+    def _wedges(self) -> Any:
         neighbours = np.diff(self.network.adjacency.indptr).astype(float)
         return neighbours * (neighbours - 1) / 2
 

@@ -1,0 +1,115 @@
+"""`walkcensus simulate`"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from oracles.errors import InputError
+from oracles.files.options import SourceOptions
+
+
+def _option(text: str, metavar: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": text, "metavar": metavar})
+
+
+def _several(text: str, metavar: str) -> Any:
+    return field(default=None, metadata={"help": text, "metavar": metavar, "cli": list[str] | None})
+
+
+@dataclass(frozen=True)
+class Design:
+    """The arguments of `simulate` that decide its numbers."""
+
+    method: Sequence[str] | None = _several("Methods to try [auto, induced-edges, tours].", "NAME")
+    start: Sequence[str] | None = _several(
+        "Starts to compare; A+B+C is a SuperNode. Without it, each run draws its own.", "ID"
+    )
+    budget: Sequence[str] | None = _several(
+        "Budgets to try. With no limit given, they rise until --precision is reached.", "QUERIES"
+    )
+    steps: Sequence[str] | None = _several("Limits on steps to try.", "N")
+    max_requests: Sequence[str] | None = _several("Limits on requests to try.", "N")
+    epsilon: Sequence[str] | None = _several("Precisions at which a crawl stops by itself.", "5|2%")
+    supernode: Sequence[str] | None = _several("Sizes of SuperNode for the tours to find.", "K")
+    supernode_strategy: Sequence[str] | None = _several("Ways to find it.", "hubs|greedy")
+    quantity: Sequence[str] | None = _several(
+        "What to score [nodes, edges]: also mean_degree, triangles, transitivity, clustering,"
+        " arcs, reciprocity.",
+        "NAME",
+    )
+    precision: str | None = _option("Find the cost of an error this small [10%].", "5|10%")
+    confidence: float = _option("The level of intervals and of that error.", "LEVEL", 0.95)
+    runs: int = _option("Crawls with each combination.", "N", 200)
+    seed: int = _option("Decides the starts, the walks and the private nodes.", "S", 0)
+    walkers: int = _option("Queries that a crawl keeps in flight.", "N", 1)
+    links: str | None = _option("Which network of a directed graph to estimate.", "both|mutual")
+    private: str | None = _option("Make this share of the nodes private.", "20%")
+    page_size: int | None = _option("Charge a request for each page of this many ids.", "N")
+
+    def arguments(self) -> dict[str, Any]:
+        """With lists split at commas, and counts read."""
+        given = dict(vars(self))
+        for name, values in vars(self).items():
+            if isinstance(values, list) and name != "start":
+                given[name] = [part.strip() for value in values for part in value.split(",")]
+                if name in ("budget", "steps", "max_requests", "supernode"):
+                    given[name] = [_count(name, text) for text in given[name]]
+        return given
+
+
+def _count(name: str, text: str) -> float:
+    if len(text) == 3 and text.startswith("0"):
+        raise InputError(f"write {name} without thousands marks: commas part the values")
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{name} must be a whole number, not {text!r}") from None
+
+
+def command(
+    graph: Annotated[str, typer.Argument(help="A graph file, lesmis, or a generator's spec.")],
+    *,
+    design: Design,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw error against cost (PNG, PDF, SVG).")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the table, every run and all plots.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes [all cores].")] = None,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
+    ] = None,
+    journal: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep the runs here, for a later study to build on."),
+    ] = None,
+    source: SourceOptions,
+) -> None:
+    """Hide a known graph, crawl it many times, and see which method and budget you need.
+
+    Repeat an option, or part its values with commas, to try every combination. Repeat the
+    command to continue an interrupted study.
+    """
+    from crawler.lab.outputs import check_outputs, resumable, write_outputs
+    from crawler.lab.simulation import simulate
+
+    check_outputs([graph, source.attributes, journal], csv, plot, out)
+    with resumable((graph, design, source), journal) as kept:
+        study = simulate(
+            graph,
+            **design.arguments(),
+            **vars(source),
+            workers=workers,
+            dask=dask,
+            journal=kept,
+            progress=True,
+        )
+        print(json.dumps(study.to_dict()) if as_json else study, flush=True)
+        write_outputs(study, csv, plot, out)

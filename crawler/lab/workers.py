@@ -1,0 +1,109 @@
+"""Where batches of runs are made: in this process, on the local cores, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from crawler.lab.world import Cell, Outcome, World
+from oracles.errors import InputError, WalkcensusError
+
+
+class Batch(NamedTuple):
+    outcomes: list[Outcome]
+    seconds: float
+
+
+class Workers(NamedTuple):
+    submit: Callable[[Cell, Sequence[int]], Future[Batch]]
+    slots: Callable[[], int]
+    """How many batches to keep submitted."""
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def run_batch(world: World, cell: Cell, runs: Sequence[int]) -> Batch:
+    began = time.perf_counter()
+    return Batch(world.crawl(cell, runs), time.perf_counter() - began)
+
+
+@contextmanager
+def in_process(world: World) -> Iterator[Workers]:
+    def submit(cell: Cell, runs: Sequence[int]) -> Future[Batch]:
+        future: Future[Batch] = Future()
+        future.set_result(run_batch(world, cell, runs))
+        return future
+
+    yield Workers(submit, lambda: 1)
+
+
+@contextmanager
+def local_processes(world: World, count: int) -> Iterator[Workers]:
+    """Forked on Linux, so that they start at once with the graph and the compiled code."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPoolExecutor(count, context, _adopt, (world,))
+    try:
+        yield Workers(lambda cell, runs: pool.submit(_run_adopted, cell, runs), lambda: 2 * count)
+    except BaseException:
+        for process in list(pool._processes.values()):  # a batch may have hours to go
+            process.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_adopted: World
+
+
+def _adopt(world: World) -> None:
+    global _adopted
+    _adopted = world
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_adopted(cell: Cell, runs: Sequence[int]) -> Batch:
+    return run_batch(_adopted, cell, runs)
+
+
+@contextmanager
+def dask_cluster(world: World, address: str) -> Iterator[Workers]:
+    """The scheduler keeps the world and the tasks, so it can replace what a lost worker held."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("a Dask cluster needs: pip install 'dask[distributed]'") from error
+    try:
+        client: Any = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise WalkcensusError(f"no Dask scheduler answers at {address}") from error
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {address}", file=sys.stderr)
+        shared = client.submit(pickle.loads, pickle.dumps(world), pure=False)
+        executor = client.get_executor(pure=False)
+        try:
+            yield Workers(
+                lambda cell, runs: executor.submit(run_batch, shared, cell, runs),
+                lambda: 2 * max(1, sum(client.nthreads().values())),
+            )
+        finally:
+            executor.shutdown(wait=False)

@@ -1,0 +1,132 @@
+"""A known graph hidden behind an oracle, and the crawls that a study makes of it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from crawler.api import estimate_async
+from crawler.blocking import run_blocking
+from crawler.wording import printable
+from oracles.graph import Graph
+from oracles.memory import MemoryOracle
+from oracles.protocol import Direction, NodeId, Page
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of a study's grid. Its fields are keyword arguments of `estimate`."""
+
+    method: str
+    start: tuple[NodeId, ...] = ()
+    """Empty for a start drawn anew in each run."""
+    supernode: int | None = None
+    supernode_strategy: str | None = None
+    budget: int | None = None
+    steps: int | None = None
+    max_requests: int | None = None
+    epsilon: float | str | None = None
+
+    @property
+    def series(self) -> "Cell":
+        """The cell without its limits: what one line of a plot has in common."""
+        return Cell(self.method, self.start, self.supernode, self.supernode_strategy)
+
+    @property
+    def label(self) -> str:
+        parts = [self.method]
+        if self.start:
+            parts.append("from " + "+".join(map(str, self.start)))
+        if self.supernode:
+            parts.append(f"with {self.supernode} by {self.supernode_strategy}")
+        return printable(" ".join(parts))
+
+    @property
+    def limits(self) -> str:
+        units = {"budget": "queries", "steps": "steps", "max_requests": "requests"}
+        parts = [f"{n:,} {unit}" for name, unit in units.items() if (n := getattr(self, name))]
+        return ", ".join(parts + [f"±{self.epsilon}"] * (self.epsilon is not None))
+
+
+class Outcome(NamedTuple):
+    """What a study keeps of one crawl."""
+
+    seed: int
+    steps: int
+    queries: int
+    requests: int
+    stop_reason: str
+    estimates: dict[str, Sequence[float]]
+    """Each quantity's value, low and high."""
+
+
+class Pager:
+    """Hands out another oracle's lists `size` ids at a time, so that a hub costs many requests."""
+
+    def __init__(self, oracle: MemoryOracle, size: int) -> None:
+        self.traits = oracle.traits
+        self._oracle = oracle
+        self._size = size
+        self._open: dict[tuple[Any, Direction], Page] = {}
+
+    async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
+        whole = self._open.pop((node, direction), None) or await self._oracle.page(node, direction)
+        end = int(cursor or 0) + self._size
+        more = end < len(whole.ids)
+        if more:
+            self._open[node, direction] = whole
+        return Page(whole.ids[end - self._size : end], str(end) if more else None, whole.attributes)
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """All that the runs of a study share. It is sent to each worker once."""
+
+    graph: Graph
+    private: tuple[NodeId, ...]
+    out_only: bool
+    page_size: int | None
+    seed: int
+    quantities: tuple[str, ...]
+    settings: dict[str, Any]
+    """Further keyword arguments of `estimate`."""
+
+    @cached_property
+    def oracle(self) -> MemoryOracle:
+        directions: list[Direction] | None = ["out"] if self.out_only else None
+        return MemoryOracle(self.graph, private=self.private, directions=directions)
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for two worlds only if their runs give the same outcomes."""
+        shown = self.oracle.traits.name.rpartition("#")[2], self.out_only, self.page_size
+        return repr((shown, self.seed, self.quantities, sorted(self.settings.items())))
+
+    def run_seed(self, run: int) -> int:
+        """The same in every cell, so that methods are compared from the same starts."""
+        return int.from_bytes(hashlib.sha256(f"{self.seed} {run}".encode()).digest()[:6])
+
+    def crawl(self, cell: Cell, runs: Sequence[int]) -> list[Outcome]:
+        """The given runs of one cell. An outcome does not depend on the others in its batch."""
+        return run_blocking(self._crawl(cell, runs))
+
+    async def _crawl(self, cell: Cell, runs: Sequence[int]) -> list[Outcome]:
+        settings = {name: value for name, value in asdict(cell).items() if value} | self.settings
+        oracle = Pager(self.oracle, self.page_size) if self.page_size else self.oracle
+        outcomes = []
+        for seed in map(self.run_seed, runs):
+            settings["start"] = cell.start or [
+                self.oracle.default_start(seed, settings.get("links"))
+            ]
+            result = await estimate_async(oracle, seed=seed, **settings)
+            estimates: dict[str, Sequence[float]] = {
+                name: [float(found.value), float(found.low), float(found.high)]
+                for name in self.quantities
+                if (found := result.estimates.get(name))
+            }
+            cost, reason = result.cost, str(result.stop_reason)
+            outcomes.append(
+                Outcome(seed, cost.steps, cost.queries, cost.requests, reason, estimates)
+            )
+        return outcomes

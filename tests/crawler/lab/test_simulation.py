@@ -1,0 +1,166 @@
+import asyncio
+import csv
+import json
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from crawler.api import estimate
+from crawler.lab import plots
+from crawler.lab.simulation import simulate as simulate_anywhere
+from crawler.lab.world import World
+from crawler.theory.planning import plan
+from oracles import InputError, MemoryOracle
+
+HUBS = ["Valjean", "Gavroche", "Marius"]
+SMALL = {"method": "tours", "budget": 30, "runs": 12}
+
+
+def simulate(graph="lesmis", **settings):
+    return simulate_anywhere(graph, **{"workers": 1} | settings)
+
+
+@pytest.mark.parametrize(("method", "quantity"), [("dtrw", "edges"), ("ctrw", "nodes")])
+def test_simulated_errors_agree_with_the_exact_theory(method, quantity):
+    study = simulate(method=method, start=["Valjean", HUBS], steps=20_000, runs=300)
+    assert len(study.lines[quantity]) == 2
+    for (score,) in study.lines[quantity].values():
+        exact = getattr(plan("lesmis", score.cell.start, epsilon=5), quantity)
+        deviation = 5 / 1.96 * math.sqrt(exact.steps / 20_000) / exact.value
+        assert score.truth == exact.value
+        assert score.rmse == pytest.approx(deviation, rel=0.15)
+        assert abs(score.bias) < 3.5 * deviation / math.sqrt(300)
+        assert score.coverage > 0.9
+
+
+def test_any_run_can_be_repeated_by_estimate_from_its_seed():
+    rows = simulate(method=["tours", "dtrw"], budget=[20, 40], runs=5, quantity="edges").runs()
+    assert len(rows) == 20
+    assert len({row["seed"] for row in rows}) == 5
+    for row in rows:
+        settings = {name: row[name] for name in ("method", "budget", "seed")}
+        result = estimate(MemoryOracle("lesmis"), **settings)
+        assert (row["value"], row["high"]) == (result["edges"].value, result["edges"].high)
+        assert (row["queries"], row["steps_taken"]) == (result.cost.queries, result.cost.steps)
+
+
+def test_the_seed_decides_the_numbers_and_the_workers_do_not():
+    alone = simulate(**SMALL).runs()
+    assert simulate(**SMALL, workers=2).runs() == alone
+    assert simulate(**SMALL, seed=1).runs() != alone
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_inside_a_notebooks_running_loop(workers):
+    async def cell():
+        return simulate(**SMALL, workers=workers).runs()
+
+    assert asyncio.run(cell()) == simulate(**SMALL).runs()
+
+
+def test_with_no_limit_budgets_rise_until_the_precision_is_reached():
+    study = simulate("pa:nodes=1000", method="tours", quantity="edges", precision="40%", runs=60)
+    *short, last = study.scores
+    assert [score.cell.budget for score in study.scores][:2] == [50, 100]
+    assert last.error_bound <= 0.4 < min(score.error_bound for score in short)
+    (need,) = study.needs()
+    assert short[-1].mean_queries < need.queries <= last.mean_queries
+    assert "tours needs about" in str(study)
+
+
+@pytest.mark.parametrize(
+    ("graph", "settings"),
+    [
+        ("lesmis", {"private": "20%"}),
+        ("lesmis", {"private": ["Valjean"], "start": ["Napoleon", "Marius", "Napoleon+Marius"]}),
+        ("digraph:nodes=150", {}),
+        ("digraph:nodes=150", {"links": "mutual", "private": 0.1}),
+        ("digraph:nodes=150", {"out_only": True}),
+    ],
+)
+def test_the_truth_is_what_an_exhaustive_crawl_finds(graph, settings):
+    study = simulate(graph, method="tours", budget=1000, runs=3, **settings)
+    assert {(score.rmse, score.coverage) for score in study.scores} == {(0, 1)}
+    assert "private" not in settings or study.scores[0].truth not in (77, 150)
+
+
+def test_pages_cost_requests_and_change_no_estimate():
+    whole, paged = (simulate(method="tours", budget=77, runs=2, page_size=n) for n in (None, 5))
+    pages = sum(math.ceil(degree / 5) for _, degree in nx.les_miserables_graph().degree)
+    assert (whole.scores[0].mean_requests, paged.scores[0].mean_requests) == (77, pages)
+    assert [row["value"] for row in paged.runs()] == [row["value"] for row in whole.runs()]
+    capped = simulate(method="tours", max_requests=40, runs=5, page_size=5)
+    assert {row["requests"] for row in capped.runs()} == {40}
+
+
+def test_a_journal_repeats_no_finished_run_even_after_a_torn_write(tmp_path, monkeypatch):
+    journal, made, crawl = tmp_path / "journal", [], World.crawl
+    expected = simulate(**SMALL).runs()
+
+    def counting(world, cell, runs):
+        made.extend(runs if cell.budget else [])
+        return crawl(world, cell, runs)
+
+    simulate(**SMALL | {"runs": 5}, journal=journal)
+    journal.write_bytes(journal.read_bytes() + b'\n["cut off", [[5, [1')
+    monkeypatch.setattr(World, "crawl", counting)
+    for _ in range(2):
+        assert simulate(**SMALL, journal=journal).runs() == expected
+        assert made == list(range(5, 12))
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"private": 0.1}, {"page_size": 3}, {"graph": "pa:nodes=99"}]
+)
+def test_a_journal_lends_nothing_to_a_different_study(change, tmp_path):
+    simulate(**SMALL, journal=tmp_path / "journal")
+    fresh = simulate(**SMALL | change).runs()
+    assert simulate(**SMALL | change, journal=tmp_path / "journal").runs() == fresh
+
+
+def test_another_file_is_not_taken_for_a_journal(tmp_path):
+    (path := tmp_path / "thesis.txt").write_text("Chapter 1")
+    with pytest.raises(InputError, match="not a study's journal"):
+        simulate(**SMALL, journal=path)
+    assert path.read_text() == "Chapter 1"
+
+
+def test_tables_and_plots_hold_the_scores_and_names_stay_text(tmp_path):
+    name = "=$\\bad$<b>"
+    graph = nx.relabel_nodes(nx.les_miserables_graph(), {"Valjean": name})
+    study = simulate(graph, method="tours", start=name, budget=[5, 40], runs=20, quantity="nodes")
+    rmse = [score.rmse for score in study.scores]
+    study.to_csv(tmp_path / "summary.csv")
+    rows = list(csv.DictReader((tmp_path / "summary.csv").read_text().splitlines()))
+    assert [(row["start"], float(row["rmse"])) for row in rows] == [("'" + name, e) for e in rmse]
+    assert study.to_dataframe()["rmse"].tolist() == rmse
+    assert len(study.to_dataframe(runs=True)) == 40
+    assert json.loads(json.dumps(study.to_dict(), allow_nan=False))["summary"][0]["budget"] == 5
+    assert "<b>" not in study._repr_html_()
+    figure, (left, right) = plots.panels(2)
+    np.testing.assert_array_equal(study.plot(ax=left).lines[0].get_ydata(), rmse)
+    assert study.plot_spread(ax=right).lines[0].get_xdata()[0] == 77
+    figure.savefig(tmp_path / "names.png")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"method": "guess"}, "guess"),
+        ({"start": "Nobody"}, "no node 'Nobody'"),
+        ({"start": "Valjean", "private": ["Valjean"]}, "private"),
+        ({"budget": [10, 0]}, "budget must be at least 1"),
+        ({"runs": 0}, "runs"),
+        ({"private": 20}, "share below 1"),
+        ({"precision": "none"}, "precision"),
+        ({"quantity": "diameter"}, "quantity must be one of"),
+        ({"method": "dtrw", "quantity": "nodes"}, "dtrw estimates none of nodes"),
+        ({"confidence": 95}, "confidence"),
+    ],
+)
+def test_bad_input_names_its_cause_and_writes_nothing(settings, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        simulate(**SMALL | settings, journal=tmp_path / "journal")
+    assert not list(tmp_path.iterdir())
