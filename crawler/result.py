@@ -129,7 +129,7 @@ class Result:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Result":
-        parsed = {
+        parsed: dict[str, Any] = {
             "estimates": {name: Estimate.from_dict(e) for name, e in data["estimates"].items()},
             "cost": Cost(**data["cost"]),
             "distributions": {

@@ -85,9 +85,8 @@ def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[s
     """Rows as lines, with the columns numbered in `left` flush left and the rest flush right."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust if column in left else str.rjust for column in range(len(widths))]
-    cells = ([pad(*pair) for pad, *pair in zip(pads, row, widths, strict=True)] for row in rows)
-    return ["  ".join(row).rstrip() for row in cells]
+    formats = [f"{'<' if column in left else '>'}{width}" for column, width in enumerate(widths)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
 def as_text(result: Result, truth: Mapping[str, float] | None = None) -> str:
@@ -95,12 +94,17 @@ def as_text(result: Result, truth: Mapping[str, float] | None = None) -> str:
     return "\n".join([verdict(result), "", *rows, "", *map(printable, remarks(result))])
 
 
+def _html(text: str) -> str:
+    return escape(printable(text))
+
+
 def as_html(result: Result) -> str:
     head, *body = table(result)
-    rows = ["".join(f"<th>{escape(cell)}</th>" for cell in head)]
-    rows += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in body]
+    rows = ["".join(f"<th>{_html(cell)}</th>" for cell in head)]
+    rows += ["".join(f"<td>{_html(cell)}</td>" for cell in row) for row in body]
     return (
-        f"<p><b>{escape(verdict(result))}</b></p>"
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<p><b>{verdict(result)}</b></p>"
         f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
-        f"<p>{'<br>'.join(map(escape, remarks(result)))}</p>"
+        f"<p>{'<br>'.join(map(_html, remarks(result)))}</p></div>"
     )

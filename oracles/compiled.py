@@ -16,6 +16,11 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def bounds_checked(function: Function) -> Function:
+    """As `compiled`, for code whose indices come from a file: it raises IndexError."""
+    return cast(Function, numba.njit(cache=True, boundscheck=True)(function))
+
+
 def inlined(function: Function) -> Function:
     """A small part of compiled functions, merged into each caller."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -62,7 +62,9 @@ class Books:
             if self.caught_up(method):
                 self.recorder.require_all_checked()
                 answered = len(method.known.answered)
-                point = {"steps": method.steps, "answered": answered, "ticks": ticks}
-                columns["checkpoint"] = self.logged._replace(**point, reused=reused)._asdict()
+                point = Checkpoint(
+                    method.walk, method.version, method.steps, answered, ticks, reused
+                )
+                columns["checkpoint"] = point._asdict()
         if self.journal:
             self.journal.commit(**columns)

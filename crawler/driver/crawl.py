@@ -66,8 +66,8 @@ class Crawl:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.method: Method | None = None
-        self._books, self._run = job.books, job.books and job.books.run
-        self._journal = job.books and job.books.journal
+        self._books, self._run = job.books, job.books.run if job.books else None
+        self._journal = job.books.journal if job.books else None
         self._sender = Sender(job.traits, job.settings, self._journal, job.past, self._report)
         self._fetcher = Fetcher(
             job.oracle, job.traits, job.settings, self._sender, self._journal, job.past
@@ -105,7 +105,7 @@ class Crawl:
         window, known = await self._read_starts()
         method_type = method_named(job.settings.method)
         method = self.method = method_type(known, job.settings, job.walk, books is not None)
-        stops: Stops | ReplayStops = Stops(method, books and books.logged)
+        stops: Stops | ReplayStops = Stops(method, books.logged if books else None)
         if books and job.replays_to:
             stops = ReplayStops(method, job.replay_end or books.logged, job.replays_to)
         marks = Marks(method) if self._journal or job.progress else None

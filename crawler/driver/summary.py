@@ -62,7 +62,7 @@ def summarise(method: Method, traits: Traits, reason: str, cost: Cost, run: int 
         forecast=_forecast(method, estimates, cost) if verdict == "estimated" else None,
         notes=notes,
         run=run,
-        sample=sample and _weighted(method, sample, estimates["nodes"]),
+        sample=_weighted(method, sample, estimates["nodes"]) if sample else None,
     )
 
 

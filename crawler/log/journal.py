@@ -26,6 +26,10 @@ class Journal:
         self.database, self.run = database, run
         counting = select(func.count()).where(schema.requests.c.run == run)
         self.requests: int = database.rows(counting)[0][0]
+        (self._sittings,) = database.rows(
+            select(schema.runs.c.sittings).where(schema.runs.c.id == run)
+        )[0]
+        self._began = time.time()
         self._requests: list[tuple[Any, ...]] = []
         self._answers: list[tuple[Any, ...]] = []
         self._chunks: dict[tuple[int, int, int], Chunk] = {}
@@ -83,7 +87,8 @@ class Journal:
                 if self._history:
                     connection.execute(schema.history.insert(), self._history)
                 update = schema.runs.update().where(schema.runs.c.id == self.run)
-                connection.execute(update, {"updated": time.time(), **run_columns})
+                sittings = [*self._sittings, [self._began, time.time()]]
+                connection.execute(update, {"sittings": sittings, **run_columns})
         self._requests, self._answers = [], []
         if run_columns:
             self._chunks, self._history = {}, []

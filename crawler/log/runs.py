@@ -35,7 +35,8 @@ class Run(NamedTuple):
 
     id: int
     created: float
-    updated: float
+    sittings: list[list[float]]
+    """When each process that carried the run on began, and when it last saved."""
     traits: Traits
     settings: Settings
     starts: list[NodeId] | None
@@ -51,7 +52,7 @@ def create_run(
 ) -> int:
     row = {
         "created": time.time(),
-        "updated": time.time(),
+        "sittings": [],
         "source": traits.name,
         "traits": dataclasses.asdict(traits),
         "settings": settings.stored(),
@@ -121,7 +122,7 @@ def _parsed(row: Any) -> Run:
     return Run(
         id=row.id,
         created=row.created,
-        updated=row.updated,
+        sittings=row.sittings,
         traits=Traits(**row.traits | sequences | {"rates": tuple(map(tuple, row.traits["rates"]))}),
         settings=Settings(**row.settings),
         starts=row.starts,

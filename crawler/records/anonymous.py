@@ -35,7 +35,7 @@ def copy_anonymously(record: Record, path: Path) -> None:
             journal = _copy(record, source, copy)
             if record.run.result:
                 result = replace(replay(draft), cost=record.cost)
-                journal.commit(result=result.to_dict())
+                journal.commit(result=result.to_dict(), sittings=record.run.sittings)
         draft.replace(path)
 
 
@@ -61,7 +61,10 @@ def _copy(record: Record, source: Database, copy: Database) -> Journal:
     # the checkpoint is followed to the letter only by a run that has a result
     stand_in = run.result and replace(run.result, start=(), target="", notes=(), estimates={})
     journal.commit(
-        starts=starts, stop_reason=run.stop_reason, result=stand_in and stand_in.to_dict()
+        starts=starts,
+        sittings=run.sittings,
+        stop_reason=run.stop_reason,
+        result=stand_in and stand_in.to_dict(),
     )
     return journal
 

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from crawler.records.record import Record
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_GRAPHML_TYPES = [({bool}, "boolean"), ({int}, "long"), ({int, float}, "double")]
+_GRAPHML_TYPES: list[tuple[set[type], str]] = [
+    ({bool}, "boolean"),
+    ({int}, "long"),
+    ({int, float}, "double"),
+]
 _BATCH = 100_000
 
 

@@ -42,6 +42,7 @@ class Record:
         with Database(db) as database:
             self.run = find_run(database, run)
             self.cost: Cost = cost_of(database, self.run)
+            self._chunk_sizes = chunk_sizes(database, self.run.id)  # a running run adds more
             self.status = status_of(database, self.run)
 
     @cached_property
@@ -99,8 +100,9 @@ class Record:
     def stretches(self) -> Iterator[Stretch]:
         """The steps, a chunk at a time."""
         with Database(self.db) as database:
-            places = chunk_sizes(database, self.run.id)
-            yield from unpacked(self.known, (read_chunk(database, self.run.id, *p) for p in places))
+            sizes = self._chunk_sizes.items()
+            chunks = ((read_chunk(database, self.run.id, *place), size) for place, size in sizes)
+            yield from unpacked(self.known, chunks)
 
     def table(self, name: str) -> "pyarrow.Table":
         """One of the tables that `export` writes. `.to_pandas()` makes it a DataFrame."""

@@ -1,6 +1,7 @@
 """Packed steps as rows, and the tours in them. Decoding needs the answers but no random numbers."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -31,18 +32,21 @@ class Stretch(NamedTuple):
         return np.where(self.outcomes == 0, self.drawn, self.sources)
 
 
-def unpacked(known: KnownGraph, chunks: Iterable[Chunk]) -> Iterator[Stretch]:
+def unpacked(known: KnownGraph, chunks: Iterable[tuple[Chunk, int]]) -> Iterator[Stretch]:
+    """Each chunk comes with the count of its steps to read."""
     first = 0
-    for chunk in chunks:
-        if not chunk.intact:
+    for chunk, count in chunks:
+        steps = None
+        with suppress(IndexError):
+            steps = chunk.intact and _CODECS[chunk.codec](known, chunk._replace(steps=count))
+        if not steps:
             raise LogError(f"the logged steps from number {first:,} on are damaged")
-        steps = _CODECS[chunk.codec](known, chunk)
         arcs = known.arcs.view(np.int32).reshape(len(known.arcs), -1).take(steps.arcs, axis=0)
         sources, targets, twins, _ = arcs.T
         outcomes = (twins == steps.arcs) + 2 * steps.refused.view(np.int8)
         home = tours.home_of(known, chunk) if chunk.codec == tours.CODEC else None
         yield Stretch(first, steps.streams, sources, targets, outcomes, home)
-        first += chunk.steps
+        first += count
 
 
 def tour_columns(

@@ -8,7 +8,7 @@ from crawler.walking.arrays import Array, grown
 from crawler.walking.bits import flush, put, take, width
 from crawler.walking.chunks import CHUNK_STEPS, Chunk, Steps
 from crawler.walking.known import KnownGraph, arrival
-from oracles.compiled import compiled, inlined
+from oracles.compiled import bounds_checked, compiled, inlined
 
 CODEC = "path-1"
 
@@ -66,7 +66,7 @@ def _pack(nodes: Array, arcs: Array, entries: Array, words: Array) -> int:
     return int(length)
 
 
-@compiled
+@bounds_checked
 def _unpack(nodes: Array, arcs: Array, words: Array, steps: int) -> tuple[Array, Array, Array]:
     drawn = np.empty(steps, np.int64)
     streams = np.empty(steps, np.int64)

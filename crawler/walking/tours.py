@@ -10,7 +10,7 @@ from crawler.walking.arrays import Array, grown
 from crawler.walking.bits import take, width
 from crawler.walking.chunks import CHUNK_STEPS, Chunk, Steps
 from crawler.walking.known import KnownGraph, arrival
-from oracles.compiled import compiled
+from oracles.compiled import bounds_checked
 
 CODEC = "tours-1"
 _LANES = 16
@@ -154,7 +154,7 @@ def unpack(known: KnownGraph, chunk: Chunk) -> Steps:
     return Steps(arcs, np.zeros(len(arcs), np.int64), np.zeros(len(arcs), np.bool_))
 
 
-@compiled
+@bounds_checked
 def _unpack(
     nodes: Array, arcs: Array, exits: Array, members: Array, words: Array, steps: int
 ) -> Array:

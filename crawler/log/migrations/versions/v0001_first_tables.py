@@ -27,8 +27,8 @@ def upgrade() -> None:
         "runs",
         sa.Column("id", sa.Integer, primary_key=True),
         *_columns(
-            {"created": sa.Double, "updated": sa.Double, "source": sa.Text}
-            | dict.fromkeys(("traits", "settings", "checkpoint", "reuses"), sa.JSON)
+            {"created": sa.Double, "source": sa.Text}
+            | dict.fromkeys(("traits", "settings", "checkpoint", "reuses", "sittings"), sa.JSON)
             | {"unconfirmed": sa.Integer},
             {"starts": sa.JSON, "stop_reason": sa.String(32), "result": sa.JSON},
         ),
