@@ -6,7 +6,7 @@ from crawler.methods.base import Method
 from oracles.errors import InputError
 
 _METHODS = {
-    "auto": "poster:MeanTimeTours",
+    "auto": "auto.method:RimTours",
     "tours": "poster:MeanTimeTours",
     "dtrw": "poster:DiscreteTours",
     "ctrw": "poster:ContinuousTours",

@@ -1,0 +1,1 @@
+"""The default method: short tours that start from the rim of what is known. See docs/auto.md."""

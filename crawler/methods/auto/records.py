@@ -1,0 +1,46 @@
+"""What the walk writes down, and all that the estimates are made from."""
+
+import numpy as np
+
+RIM_UNSEEN, RIM_RIM, UNSEEN_UNSEEN, UNSEEN_RIM = range(4)
+"""The kinds of arc that a tour can take, named by the zones of their ends."""
+
+DRAW = 4
+"""In place of a kind of arc: the step from home that begins a tour."""
+
+ANCHORED, ADRIFT, BEYOND = range(3)
+"""Where a visit is: on a rim node that lists the core back, on another rim node, in the unseen."""
+
+UNSCORED = -1
+"""In place of a tour: a query spent only on enlarging the core."""
+
+TOUR = np.dtype(
+    [
+        ("began", np.int64),  # the time; the next four are the frontier's totals at that time
+        ("core", np.int64),
+        ("core_links", np.int64),
+        ("rim", np.int64),
+        ("listings", np.int64),
+        ("home", np.float64),  # the total weight of the links from home to the rim
+        ("strain", np.float64),  # the share of its allowed steps that it took; 1 while it lasts
+    ]
+)
+
+VISIT = np.dtype(
+    [
+        ("tour", np.int32),
+        ("node", np.int32),
+        ("to_unseen", np.int32),  # how many of the node's arcs lead to each zone
+        ("to_rim", np.int32),
+        ("listings", np.int32),  # arcs from the core to it, and how many of them it lists back
+        ("anchors", np.int32),
+        ("to_home", np.float64),  # the weight of its link to home
+        ("share", np.float64),  # 1 ÷ the weight of all its links; 0 if the tour cannot be there
+        ("came_weight", np.float64),  # the weight of the link that was tried
+        ("came_by", np.int8),  # its kind
+        ("moved", np.bool_),  # False if it was dead, so that the tour stayed where it was
+        ("ground", np.int8),
+    ],
+    align=True,
+)
+"""One for each step."""

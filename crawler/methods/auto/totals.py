@@ -1,0 +1,123 @@
+"""From visits to counts of nodes and edges.
+
+Each tour gives an unbiased estimate of some totals, in a row of `SUMS`. The rows are added up with
+weights, and the counts are then put together from ratios that cancel most of the luck.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crawler.methods.auto.records import (
+    ADRIFT,
+    ANCHORED,
+    BEYOND,
+    DRAW,
+    RIM_UNSEEN,
+    UNSCORED,
+    UNSEEN_RIM,
+    UNSEEN_UNSEEN,
+)
+from crawler.walking.arrays import Array
+from oracles.compiled import compiled
+
+SUMS = np.dtype(
+    [
+        ("tours", np.float64),
+        ("core", np.float64),  # these four are known exactly
+        ("core_links", np.float64),
+        ("rim", np.float64),
+        ("listings", np.float64),
+        ("drawn", np.float64),  # the rim, and its part that is anchored, as the draws see them
+        ("drawn_anchored", np.float64),
+        ("drawn_listings", np.float64),
+        ("drawn_anchors", np.float64),
+        ("starts", np.float64),
+        ("stops", np.float64),  # each visit's chance of going home
+        ("prior", np.float64),  # one made-up link each way between rim and unseen
+        ("nodes", np.float64, 3),  # for each ground
+        ("arcs", np.float64, 4),  # for each kind: as listed, as tried, and as found to be alive
+        ("tried", np.float64, 4),
+        ("alive", np.float64, 4),
+    ]
+)
+_WIDTH = SUMS.itemsize // 8
+_TINY = 1e-12
+
+
+class Counts(NamedTuple):
+    """What a pool of tours says. Every field has a row for each pool."""
+
+    core: Array
+    core_links: Array
+    anchors: Array
+    """Links between the core and the rim."""
+    grounds: Array
+    """Nodes outside the core, with a column for each ground."""
+    arcs: Array
+    """Confirmed arcs outside the core, with a column for each kind."""
+
+    @property
+    def sizes(self) -> Array:
+        """Two columns: nodes and edges."""
+        edges = self.core_links + self.anchors + self.arcs.sum(axis=1) / 2
+        return np.stack([self.core + self.grounds.sum(axis=1), edges], axis=1)
+
+
+def tour_sums(tours: Array, visits: Array) -> Array:
+    """A plain matrix, whose columns are those of `SUMS`. A tour with no visit yet has zeros."""
+    sums = np.zeros((len(tours), _WIDTH))
+    _add_visits(fields(sums), tours, visits)
+    return sums
+
+
+def fields(sums: Array) -> Array:
+    """The rows of a plain matrix, as records."""
+    return sums.view(SUMS).reshape(-1)
+
+
+def counts(pooled: Array) -> Counts:
+    """The estimates from each row of a matrix of added-up tours."""
+    sums = fields(pooled)
+    tours = sums["tours"]
+    arcs = sums["arcs"] * _ratio(sums["alive"], sums["tried"])
+    # A tour that starts stops once, and as many links enter the unseen as leave it.
+    on_rim = _ratio(sums["starts"], sums["stops"]) / tours
+    beyond = on_rim * (arcs[:, RIM_UNSEEN] + sums["prior"]) / (arcs[:, UNSEEN_RIM] + sums["prior"])
+    grounds = np.empty((len(sums), 3))
+    grounds[:, ANCHORED] = sums["rim"] / tours * sums["drawn_anchored"] / sums["drawn"]
+    grounds[:, ADRIFT] = on_rim * sums["nodes"][:, ADRIFT]
+    grounds[:, BEYOND] = beyond * sums["nodes"][:, BEYOND]
+    arcs[:, :UNSEEN_UNSEEN] *= on_rim[:, None]
+    arcs[:, UNSEEN_UNSEEN:] *= beyond[:, None]
+    anchors = sums["listings"] / tours * sums["drawn_anchors"] / sums["drawn_listings"]
+    return Counts(sums["core"] / tours, sums["core_links"] / tours, anchors, grounds, arcs)
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    """1 where there is no evidence."""
+    ratio: Array = (part + _TINY) / (whole + _TINY)
+    return ratio
+
+
+@compiled
+def _add_visits(sums: Array, tours: Array, visits: Array) -> None:
+    for visit in visits:
+        if visit.tour == UNSCORED:
+            continue
+        row, tour = sums[visit.tour], tours[visit.tour]
+        came, stands_for = tour.home / visit.came_weight, tour.home * visit.share
+        if visit.came_by == DRAW:
+            row.tours, row.core, row.core_links = 1, tour.core, tour.core_links
+            row.rim, row.listings, row.prior = tour.rim, tour.listings, tour.home / len(tours)
+            row.drawn, row.drawn_anchored = came, came * (visit.anchors > 0)
+            row.drawn_listings, row.drawn_anchors = came * visit.listings, came * visit.anchors
+            row.starts = tour.home * (visit.anchors > 0)
+        else:
+            row.tried[visit.came_by] += came
+            row.alive[visit.came_by] += came * visit.moved
+        row.stops += stands_for * visit.to_home
+        row.nodes[visit.ground] += stands_for
+        outward = UNSEEN_UNSEEN if visit.ground == BEYOND else RIM_UNSEEN
+        row.arcs[outward] += stands_for * visit.to_unseen
+        row.arcs[outward + 1] += stands_for * visit.to_rim

@@ -1,0 +1,89 @@
+"""The link weights of a new tour, learnt from earlier tours.
+
+They are fixed before the tour begins, so any positive values would leave it unbiased. Good ones
+only lower its variance. Lessons are sums in which a visit counts in proportion to its time.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from crawler.methods.auto.frontier import TIERS
+from oracles.compiled import inlined
+
+_LEAST_HOME_WEIGHT = 0.4
+_HOME_WEIGHT_PER_EXIT = 1.3
+_PRIOR_DRAWS = 5.0
+_DEPTH_DAMPING = 1 / 3
+_ALONG_RIM = 0.1
+_ALONG_RIM_PER_ADRIFT = 2.0
+ALONG_RIM_WHEN_PROBING = 0.5
+
+LESSONS = np.dtype(
+    [
+        ("tier_draws", np.float64, TIERS),
+        ("tier_exits", np.float64, TIERS),  # an exit is an arc from the rim to the unseen
+        ("rim", np.float64),  # these four are weighted to stand for the whole rim
+        ("exits", np.float64),
+        ("rim_arcs", np.float64),
+        ("adrift", np.float64),
+        ("unseen_arcs", np.float64),  # these two stand for the unseen
+        ("returns", np.float64),
+        ("along_rim", np.float64),
+    ]
+)
+
+
+def first_lessons(probing: bool) -> Any:
+    lessons = np.zeros(1, LESSONS)
+    for name in ("rim", "exits", "rim_arcs", "unseen_arcs", "returns"):
+        lessons[name] = 1
+    lessons["along_rim"] = ALONG_RIM_WHEN_PROBING if probing else _ALONG_RIM
+    return lessons
+
+
+@inlined
+def set_weights(walker: Any, lesson: Any, total: Any) -> Any:
+    """Give `walker` its weights, a link between rim and unseen being 1. Returns that of home.
+
+    A rim node's link to home weighs a little more than its exits are expected to, so that tours
+    start where the unseen is and seldom go out twice. Links within the unseen weigh less the
+    deeper it is. Links along the rim weigh more where many rim nodes can be reached no other way.
+    """
+    ends, rim = total.ends, total.ends[0]
+    mean_guess = home = 0.0
+    for level in range(TIERS):
+        mean_guess += (ends[level] - ends[level + 1]) * _guess(level) / rim
+    prior = _PRIOR_DRAWS * total.now
+    for level in range(TIERS):
+        guess = lesson.exits / lesson.rim * _guess(level) / mean_guess
+        exits = (lesson.tier_exits[level] + prior * guess) / (lesson.tier_draws[level] + prior)
+        walker.to_home[level] = _LEAST_HOME_WEIGHT + _HOME_WEIGHT_PER_EXIT * exits
+        home += walker.to_home[level] * (ends[level] - ends[level + 1])
+    walker.within_unseen = (lesson.returns / lesson.unseen_arcs) ** _DEPTH_DAMPING
+    odds = lesson.along_rim + _ALONG_RIM_PER_ADRIFT * lesson.adrift / lesson.rim
+    walker.along_rim = odds * home / rim / max(1.0, lesson.rim_arcs / lesson.rim)
+    return home
+
+
+@inlined
+def _guess(level: Any) -> Any:
+    """Before any draw, exits are taken to grow with listings."""
+    return (1 << level) + 2.0
+
+
+@inlined
+def learn_from_draw(lesson: Any, visit: Any, tour: Any, level: Any, now: Any) -> None:
+    lesson.tier_draws[level] += now
+    lesson.tier_exits[level] += now * visit.to_unseen
+    weight = now * tour.home / (tour.rim * visit.came_weight)
+    lesson.rim += weight
+    lesson.exits += weight * visit.to_unseen
+    lesson.rim_arcs += weight * visit.to_rim
+    lesson.adrift += weight * (visit.anchors == 0)
+
+
+@inlined
+def learn_from_unseen(lesson: Any, visit: Any, now: Any) -> None:
+    lesson.unseen_arcs += now * visit.share * (visit.to_unseen + visit.to_rim)
+    lesson.returns += now * visit.share * visit.to_rim
