@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crawler.lab.world import Cell
+from crawler.methods import method_named
+from crawler.methods.poster import MeanTimeTours
 from crawler.settings import Settings
 from crawler.theory.network import listed
 from oracles.graph import Graph
 from oracles.protocol import NodeId
 
-DEFAULT_METHODS = ("auto", "induced-edges", "tours")
-"""The default, the best published method and the poster's."""
+DEFAULT_METHODS = ("auto", "induced-edges")
+"""The default method, and the best of the published ones."""
 
 
 def make_cells(graph: Graph, axes: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Cell]:
@@ -23,9 +25,12 @@ def make_cells(graph: Graph, axes: Mapping[str, Any], settings: Mapping[str, Any
     )
     values["start"] = [_members(graph, start) for start in values["start"]]
     values = {name: given for name, given in values.items() if given}
+    touring = [name for name in values["method"] if issubclass(method_named(name), MeanTimeTours)]
     cells = []
     for point in itertools.product(*values.values()):
         chosen = dict(zip(values, point, strict=True))
+        if chosen.get("supernode") == 0 or (touring and chosen["method"] not in touring):
+            chosen.pop("supernode", None)
         checked = Settings(**{k: v for k, v in chosen.items() if v is not None}, **settings)
         fields = {name: getattr(checked, name) for name in axes}
         if not checked.supernode:

@@ -48,6 +48,8 @@ def resumable(command: Any, journal: Path | None = None, folder: Path = Path()) 
 
 
 def write_outputs(study: "Study", csv: Path | None, plot: Path | None, out: Path | None) -> None:
+    if not study.scores and (csv or plot or out):
+        raise InputError("there are no estimates to write")
     figures = {plot: "rmse"} if plot else {}
     if out:
         out.mkdir(parents=True, exist_ok=True)

@@ -33,11 +33,13 @@ def style(series: int) -> dict[str, Any]:
 
 def finish(ax: Axes, legend: bool = True, **labels: Any) -> Axes:
     ax.set(**labels)
+    ax.title.set_parse_math(False)  # users' names stay text
+    ax.xaxis.label.set_parse_math(False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
     if legend:
         for text in ax.legend(fontsize="small", edgecolor="none").get_texts():
-            text.set_parse_math(False)  # node names stay text
+            text.set_parse_math(False)
     return ax
 
 
@@ -46,7 +48,7 @@ def log_axis(ax: Axes, which: str, written: Callable[[float], str] = number) -> 
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
     low, high = axis.get_view_interval()
-    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 5, 7)
+    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 5, 7)
     few = high < 2 * low
     axis.set_major_locator(ticker.MaxNLocator(5) if few else ticker.LogLocator(subs=steps))
     axis.set_major_formatter(lambda value, _: written(value))
@@ -67,7 +69,7 @@ def against_cost(study: "Study", quantity: str, y: str, ax: Axes | None) -> Axes
     }
     if y not in names:
         raise InputError(f"y is one of {', '.join(names)}, not {y!r}")
-    ax = ax or _new_axes()
+    ax = ax or new_axes()
     cells = study.outcomes
     limits = {"requests": "max_requests", "steps": "steps"}
     cost = next((c for c, limit in limits.items() if all(getattr(e, limit) for e in cells)), None)
@@ -95,15 +97,18 @@ def spread(
     samples: Mapping[str, np.ndarray], truths: Collection[float], quantity: str, ax: Axes | None
 ) -> Axes:
     """Histograms over the middle 99% of all the estimates, each with bins to suit its own width."""
-    ax = ax or _new_axes()
+    ax = ax or new_axes()
     finite = {label: values[np.isfinite(values)] for label, values in samples.items()}
     low, high = np.quantile(np.concatenate(list(finite.values())), [0.005, 0.995])
     for series, (label, values) in enumerate(finite.items()):
-        bins = int(np.clip(np.sqrt(len(values)), 5, 30))
+        bins = int(np.clip(np.sqrt(len(values)), 5, 22))
         shown = values[(low <= values) & (values <= high)]
-        counts, edges = np.histogram(shown, bins if len(set(shown.round(6))) > 1 else 1)
-        density = counts / np.diff(edges) / max(len(values), 1)
         colour = style(series)["color"]
+        if len(np.unique(shown.round(6))) < 2:
+            ax.axvline(np.median(values), color=colour, linewidth=5, label=label)
+            continue
+        counts, edges = np.histogram(shown, bins)
+        density = counts / np.diff(edges) / len(values)
         ax.stairs(density, edges, color=colour, alpha=0.15, fill=True)
         ax.stairs(density, edges, color=colour, linewidth=1.5, label=label)
     for truth in truths:
@@ -125,7 +130,7 @@ def save(study: "Study", path: str | Path, kind: str = "rmse") -> None:
     figure.savefig(path)
 
 
-def _new_axes() -> Axes:
+def new_axes() -> Axes:
     from matplotlib import pyplot  # so that a notebook shows the plot
 
     return pyplot.subplots(layout="constrained")[1]

@@ -69,7 +69,7 @@ class Need(NamedTuple):
     series: Cell
     quantity: str
     relation: str
-    """"about" between two limits tried, "at most" the least of them, or "over" the greatest."""
+    """"about" between two limits tried, or else "at most" or "over" one of them."""
     queries: float
     requests: float
 
@@ -82,9 +82,11 @@ def need(scores: Sequence[Score], precision: float) -> Need:
         relation, before, after, share = "at most", scores[0], scores[0], 0.0
     elif misses[-1] == len(scores) - 1:
         relation, before, after, share = "over", scores[-1], scores[-1], 0.0
+    elif not (exact := scores[misses[-1] + 1]).error_bound:
+        relation, before, after, share = "at most", exact, exact, 0.0
     else:
         relation, before, after, share = "about", *scores[misses[-1] : misses[-1] + 2], 1.0
-        if after.error_bound and math.isfinite(before.error_bound):
+        if math.isfinite(before.error_bound):
             fall = math.log(before.error_bound / after.error_bound)
             share = math.log(before.error_bound / precision) / fall
     return Need(

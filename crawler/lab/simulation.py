@@ -19,17 +19,18 @@ from crawler.lab.study import Study
 from crawler.lab.world import Cell, Outcome, World
 from crawler.settings import Precision
 from crawler.theory.network import Readable, listed
-from crawler.theory.truth import Truth
+from crawler.theory.truth import OF_ATTRIBUTE, Truth
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
 from oracles.protocol import NodeId
 
 MOST_RUNS = 1_000_000
+SIZES = {"nodes", "edges", "mean_degree"}
 TRIANGLE_QUANTITIES = {"triangles", "transitivity", "clustering"}
 
-RUNGS_AFTER_THE_BEST = 2
-"""How much further up the ladder the other series go once one has reached the precision."""
+FAR_BEHIND = 4
+"""Once a series has reached the precision, one with this many times the error is given up."""
 
 
 def simulate(
@@ -46,7 +47,7 @@ def simulate(
     quantity: str | Sequence[str] | None = None,
     precision: float | str | None = None,
     confidence: float = 0.95,
-    runs: int = 200,
+    runs: int = 100,
     seed: int = 0,
     walkers: int = 1,
     links: str | None = None,
@@ -85,9 +86,8 @@ def simulate(
         name = "epsilon" if precision is None else "precision"
         raise InputError(str(error).replace("epsilon", name, 1)) from None
     quantities = tuple(listed(quantity)) or ("nodes", "edges")
-    settings: dict[str, Any] = {"confidence": confidence, "walkers": walkers, "links": links}
-    if TRIANGLE_QUANTITIES.intersection(quantities):
-        settings["triangles"] = True
+    settings = {"confidence": confidence, "walkers": walkers, "links": links}
+    settings |= _measures(quantities)
     graph = load_graph(graph, **options)
     limits = {"budget": budget, "steps": steps, "max_requests": max_requests, "epsilon": epsilon}
     series = {"method": method, "start": start, "supernode": supernode}
@@ -96,6 +96,8 @@ def simulate(
     )
     hidden = _private_nodes(graph, private, seed, {node for cell in cells for node in cell.start})
     world = World(graph, hidden, out_only, page_size, seed, quantities, settings)
+    if "triangles" in settings and (hidden or out_only):
+        raise InputError("triangles are scored only where every listed link can be walked")
     truths = _truths(world, cells)
     study = functools.partial(
         Study, _notes(world, runs, cells), truths=truths, precision=wanted, confidence=confidence
@@ -116,6 +118,17 @@ def simulate(
         return study(_climb(cells, lists, run, study))
 
 
+def _measures(quantities: Sequence[str]) -> dict[str, Any]:
+    """What `estimate` must be asked for to give these quantities."""
+    parts = [match for name in quantities if (match := OF_ATTRIBUTE.fullmatch(name))]
+    measures = {
+        "triangles": not TRIANGLE_QUANTITIES.isdisjoint(quantities),
+        "mean": sorted({part["name"] for part in parts if part["label"] is None}),
+        "share": sorted({part["name"] for part in parts if part["label"] is not None}),
+    }
+    return {name: value for name, value in measures.items() if value}
+
+
 def _climb(
     series: list[Cell],
     lists: int,
@@ -124,16 +137,18 @@ def _climb(
 ) -> dict[Cell, list[Outcome]]:
     """Raise the budget of each series until it reaches the precision or falls far behind."""
     outcomes: dict[Cell, list[Outcome]] = {}
-    climbing, spare = series, RUNGS_AFTER_THE_BEST
+    climbing, reached = series, False
     for budget in budget_ladder(lists):
         rung = study(run([dataclasses.replace(cell, budget=budget) for cell in climbing]))
         outcomes |= rung.outcomes
-        short = {s.cell.series for s in rung.scores if s.error_bound > rung.wanted(s.truth)}
-        scored = {score.cell.series for score in rung.scores}
-        if spare < RUNGS_AFTER_THE_BEST or scored - short:
-            spare -= 1
-        climbing = [cell for cell in climbing if cell in short]
-        if not climbing or spare < 0:
+        shortfalls: dict[Cell, float] = {}
+        for score in rung.scores:
+            line, shortfall = score.cell.series, score.error_bound / rung.wanted(score.truth)
+            shortfalls[line] = max(shortfalls.get(line, 0), shortfall)
+        reached |= min(shortfalls.values(), default=math.inf) <= 1
+        most = FAR_BEHIND if reached else math.inf
+        climbing = [cell for cell in climbing if 1 < shortfalls.get(cell, math.inf) <= most]
+        if not climbing:
             break
     return dict(sorted(outcomes.items(), key=lambda item: series.index(item[0].series)))
 
@@ -163,7 +178,8 @@ def _truths(world: World, cells: list[Cell]) -> dict[tuple[NodeId, ...], dict[st
     for start in dict.fromkeys(cell.start for cell in cells):
         truth = Truth(readable.around(start or [world.oracle.default_start(0, links)]))
         if unknown := [name for name in world.quantities if name not in truth]:
-            raise InputError(f"quantity must be one of {', '.join(truth)}, not {unknown[0]!r}")
+            choices = f"{', '.join(truth)}, or mean(NAME) or share(NAME=VALUE) of an attribute"
+            raise InputError(f"quantity must be one of {choices}, not {unknown[0]!r}")
         truths[start] = {name: truth[name] for name in world.quantities}
     return truths
 
@@ -172,7 +188,7 @@ def _rehearse(world: World, cells: list[Cell]) -> None:
     """One tiny crawl by each method: it finds bad settings, and compiles once for all workers."""
     for cell in {(cell.method, bool(cell.supernode)): cell.series for cell in cells}.values():
         (outcome,) = world.crawl(dataclasses.replace(cell, steps=1000), [0])
-        if not outcome.estimates:
+        if not outcome.estimates and SIZES.issuperset(world.quantities):
             raise InputError(f"{cell.method} estimates none of {', '.join(world.quantities)}")
 
 

@@ -4,7 +4,7 @@ import html
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -106,11 +106,13 @@ class Study:
         return plots.against_cost(self, self._quantity(quantity), y, ax)
 
     def plot_spread(self, quantity: str | None = None, ax: Any = None) -> "Axes":
-        """The distribution of the estimates at each series' greatest cost, beside the truth."""
+        """The estimates beside the truth, at the highest limit that all series ran."""
         from crawler.lab import plots
 
         quantity = self._quantity(quantity)
-        last = [max(line, key=lambda s: s.mean_steps) for line in self.lines[quantity].values()]
+        lines = self.lines[quantity].values()
+        rung = min(map(len, lines)) - 1
+        last = [sorted(line, key=lambda each: each.mean_steps)[rung] for line in lines]
         samples = {
             f"{s.cell.label}, {s.cell.limits}": estimates_of(self.outcomes[s.cell], quantity)[:, 0]
             for s in last
@@ -125,6 +127,10 @@ class Study:
             truths = " or ".join(map(number, dict.fromkeys(each.truth for each in scores)))
             table = text_table([self._shown(each, paged) for each in scores], left=2)
             parts.append(f"{quantity}: truly {truths}\n{table}")
+        if unscored := [
+            name for name in next(iter(self.truths.values())) if name not in self.lines
+        ]:
+            parts.append(f"No run gave an estimate of {', '.join(unscored)}.")
         for quantity in self.lines:
             heading = f"For {quantity} within {self.precision} in {self.level} of crawls:"
             advice = [_advice(each, paged) for each in self.needs(quantity)]
@@ -153,13 +159,15 @@ class Study:
         } | {cost: f"{getattr(score, f'mean_{cost}'):,.0f}" for cost in costs}
 
     def _quantity(self, quantity: str | None) -> str:
-        if quantity is not None and quantity not in self.lines:
-            raise InputError(f"this study scored {', '.join(self.lines)}, not {quantity!r}")
-        return quantity or next(iter(self.lines))
+        quantity = quantity or next(iter(self.lines), "any quantity")
+        if quantity not in self.lines:
+            raise InputError(f"this study has no estimates of {quantity}")
+        return quantity
 
 
 def _columns(cell: Cell) -> dict[str, Any]:
-    return asdict(cell) | {"start": "+".join(map(str, cell.start)) or None}
+    texts = {"start": "+".join(map(str, cell.start)), "epsilon": str(cell.epsilon or "")}
+    return vars(cell) | {name: text or None for name, text in texts.items()}
 
 
 def _row(cell: Cell, record: Score | Need) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from crawler.theory.laplacian import GroundedLaplacian
 from crawler.theory.network import Network, Readable, listed
 from crawler.theory.search import Found, best_supernode
 from crawler.theory.tables import number, text_table
+from crawler.wording import printable
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 from oracles.protocol import NodeId
@@ -96,7 +97,7 @@ class Plan:
             tried = f"{found.sets_tried:,} sets"
             among = f"{tried} tried among {found.candidates:,} candidates"
             lines.append(f"It is the best of {f'all {tried}' if found.exhaustive else among}.")
-        return "\n".join([*self.network.graph.notes, *lines, "", text_table(rows)])
+        return "\n".join([*self.network.graph.notes, *map(printable, lines), "", text_table(rows)])
 
 
 def plan(

@@ -1,6 +1,5 @@
 """Rows of values as aligned text and as CSV."""
 
-import csv
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,13 +26,10 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    with open(path, "w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(rows[0])
-        writer.writerows(map(_inert, row.values()) for row in rows)
+    import pyarrow
 
+    from crawler import spreadsheet
 
-def _inert(value: Any) -> Any:
-    """Keep a spreadsheet from reading a node's name as a formula."""
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky else value
+    table = pyarrow.Table.from_pylist(rows)
+    accents = any(not str(value).isascii() for row in rows for value in row.values())
+    spreadsheet.write_csv(path, [table], accents)

@@ -1,5 +1,6 @@
 """The exact values of the quantities that crawls estimate."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -10,9 +11,15 @@ from scipy import sparse
 from crawler.theory.network import Network, Readable, listed, matrix
 from oracles.files.loading import load_graph
 
+OF_ATTRIBUTE = re.compile(r"(?P<kind>mean|total|share)\((?P<name>[^=]+)(?:=(?P<label>.*))?\)")
+
 
 class Truth(Mapping[str, float]):
-    """A network's exact values under the names of their estimates, each computed on first use."""
+    """A network's exact values under the names of their estimates, each computed on first use.
+
+    Besides the keys it lists, it has `mean(age)`, `total(age)`, `share(kind=shop)` and
+    `total(kind=shop)` for the graph's node attributes.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -34,8 +41,29 @@ class Truth(Mapping[str, float]):
 
     def __getitem__(self, name: str) -> float:
         if name not in self._values:
-            self._values[name] = float(self._formulas[name]())
+            formula = self._formulas.get(name)
+            self._values[name] = float(formula() if formula else self._of_attribute(name))
         return self._values[name]
+
+    def _of_attribute(self, quantity: str) -> Any:
+        if not (match := OF_ATTRIBUTE.fullmatch(quantity)):
+            raise KeyError(quantity)
+        kind, name, label = match.groups()
+        whole = self.network.graph.attributes[name]
+        column = [whole[index] for index in self.network.indices.tolist()]
+        if kind == ("share" if label is None else "mean"):
+            raise KeyError(quantity)
+        if label is None:
+            try:
+                values = np.array([value for value in column if value not in (None, "")], float)
+            except (TypeError, ValueError):
+                raise KeyError(quantity) from None
+            values = values[np.isfinite(values)]
+        else:
+            values = np.array([value is not None and str(value) == label for value in column])
+        if not values.any():
+            raise KeyError(quantity)
+        return values.sum() if kind == "total" else values.mean()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._formulas)

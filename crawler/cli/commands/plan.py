@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from crawler.cli.shared import AsJson
 from oracles.files.options import ReadOptions
 
 
@@ -32,7 +33,7 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write both walks' stationary laws as CSV."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     read: ReadOptions,
 ) -> None:
     """Work out exactly how many steps the poster's walks need on a known graph."""
@@ -54,7 +55,8 @@ def command(
     if stationary:
         discrete, continuous = result.stationary_law("edges"), result.stationary_law("nodes")
         rows = [
-            {"node": v, "discrete": p, "continuous": continuous[v]} for v, p in discrete.items()
+            {"node": str(v), "discrete": p, "continuous": continuous[v]}
+            for v, p in discrete.items()
         ]
         write_csv(stationary, rows)
     print(json.dumps(result.to_dict()) if as_json else result)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from crawler.cli.shared import Quiet
 from oracles.errors import InputError
 
 
@@ -28,10 +29,12 @@ def command(
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
     ] = None,
+    quiet: Quiet = False,
 ) -> None:
     """Recompute the poster's tables and figures, or answer one of its open questions."""
     from crawler.lab.outputs import check_outputs, resumable
     from crawler.lab.poster import reproduction, scaling, supernodes
+    from oracles.compiled import announce_compiling
 
     parts: dict[str | None, Any] = {
         None: reproduction.reproduce,
@@ -47,8 +50,8 @@ def command(
             raise InputError(f"--{name} goes with --question {owner}")
     check_outputs([], None, out=out)
     out.mkdir(parents=True, exist_ok=True)
-    with resumable((question, given, seed), folder=out) as journal:
-        running = {"workers": workers, "dask": dask, "journal": journal, "progress": True}
+    with resumable((question, given, seed), folder=out) as journal, announce_compiling():
+        running = {"workers": workers, "dask": dask, "journal": journal, "progress": not quiet}
         text = parts[question](out, seed=seed, **given, **running)
         (out / f"{question or 'poster'}.md").write_text(text + "\n", encoding="utf-8")
     print(f"{text}\n\nTables and figures are in {out}")

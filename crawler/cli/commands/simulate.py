@@ -1,6 +1,7 @@
 """`walkcensus simulate`"""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
+from crawler.cli.shared import AsJson, Quiet
 from oracles.errors import InputError
 from oracles.files.options import SourceOptions
+
+COMMA = re.compile(r",(?![^(]*\))")
+"""One that is not inside the brackets of a quantity's name."""
 
 
 def _option(text: str, metavar: str, default: Any = None) -> Any:
@@ -24,7 +29,7 @@ def _several(text: str, metavar: str) -> Any:
 class Design:
     """The arguments of `simulate` that decide its numbers."""
 
-    method: Sequence[str] | None = _several("Methods to try [auto, induced-edges, tours].", "NAME")
+    method: Sequence[str] | None = _several("Methods to try [auto, induced-edges].", "NAME")
     start: Sequence[str] | None = _several(
         "Starts to compare; A+B+C is a SuperNode. Without it, each run draws its own.", "ID"
     )
@@ -34,16 +39,18 @@ class Design:
     steps: Sequence[str] | None = _several("Limits on steps to try.", "N")
     max_requests: Sequence[str] | None = _several("Limits on requests to try.", "N")
     epsilon: Sequence[str] | None = _several("Precisions at which a crawl stops by itself.", "5|2%")
-    supernode: Sequence[str] | None = _several("Sizes of SuperNode for the tours to find.", "K")
+    supernode: Sequence[str] | None = _several(
+        "Sizes of SuperNode for the tours to find; 0 for none.", "K"
+    )
     supernode_strategy: Sequence[str] | None = _several("Ways to find it.", "hubs|greedy")
     quantity: Sequence[str] | None = _several(
         "What to score [nodes, edges]: also mean_degree, triangles, transitivity, clustering,"
-        " arcs, reciprocity.",
+        " arcs, reciprocity, mean(ATTRIBUTE), share(ATTRIBUTE=VALUE).",
         "NAME",
     )
     precision: str | None = _option("Find the cost of an error this small [10%].", "5|10%")
     confidence: float = _option("The level of intervals and of that error.", "LEVEL", 0.95)
-    runs: int = _option("Crawls with each combination.", "N", 200)
+    runs: int = _option("Crawls with each combination.", "N", 100)
     seed: int = _option("Decides the starts, the walks and the private nodes.", "S", 0)
     walkers: int = _option("Queries that a crawl keeps in flight.", "N", 1)
     links: str | None = _option("Which network of a directed graph to estimate.", "both|mutual")
@@ -55,7 +62,7 @@ class Design:
         given = dict(vars(self))
         for name, values in vars(self).items():
             if isinstance(values, list) and name != "start":
-                given[name] = [part.strip() for value in values for part in value.split(",")]
+                given[name] = [part.strip() for value in values for part in COMMA.split(value)]
                 if name in ("budget", "steps", "max_requests", "supernode"):
                     given[name] = [_count(name, text) for text in given[name]]
         return given
@@ -81,7 +88,8 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the table, every run and all plots.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Processes [all cores].")] = None,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
@@ -99,9 +107,10 @@ def command(
     """
     from crawler.lab.outputs import check_outputs, resumable, write_outputs
     from crawler.lab.simulation import simulate
+    from oracles.compiled import announce_compiling
 
     check_outputs([graph, source.attributes, journal], csv, plot, out)
-    with resumable((graph, design, source), journal) as kept:
+    with resumable((graph, design, source), journal) as kept, announce_compiling():
         study = simulate(
             graph,
             **design.arguments(),
@@ -109,7 +118,7 @@ def command(
             workers=workers,
             dask=dask,
             journal=kept,
-            progress=True,
+            progress=not quiet,
         )
         print(json.dumps(study.to_dict()) if as_json else study, flush=True)
         write_outputs(study, csv, plot, out)

@@ -85,8 +85,12 @@ def _triples(out: Path, seed: int) -> str:
                     "rank": rank,
                 }
             )
-            ax.plot(cost, 3**series * 20, label=f"{label}: rank {rank:,}", **plots.style(series))
-        ax.set_xscale("log")
+            line: dict[str, Any] = {
+                "color": plots.COLOURS[series],
+                "linestyle": ":" if series > 1 else "-",
+            }
+            ax.axvline(cost, linewidth=1 + series, label=f"{label}: rank {rank:,}", **line)
+        ax.set(xscale="log", ylim=(0.7, 10 * len(triples)))
         plots.finish(ax, title=f"{quantity} within ±{EPSILON}", xlabel="steps needed")
     axes[0].set_ylabel("triples")
     figure.savefig(out / "triples.png")

@@ -22,7 +22,7 @@ def run(tmp_path, monkeypatch):
 
 
 def read_csv(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
 
 
 def test_plan(run, tmp_path):
@@ -66,7 +66,7 @@ def test_bad_input_is_refused_before_any_work(run, tmp_path, line, cause):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_repeating_a_stopped_command_continues_the_study(run, tmp_path, stop):
-    line = "simulate lesmis --method dtrw --steps 500000 --runs 300 --json"
+    line = "simulate lesmis --method dtrw --steps 500000 --runs 200 --json"
     main = "import signal; from crawler.cli.app import main\n"
     main += "signal.signal(signal.SIGINT, signal.default_int_handler); main()"
     with subprocess.Popen([sys.executable, "-c", main, *line.split(), "--workers", "2"]) as study:
@@ -80,8 +80,8 @@ def test_repeating_a_stopped_command_continues_the_study(run, tmp_path, stop):
     assert len(workers) >= 2
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
     continued = CliRunner().invoke(build_app(), line)
-    assert ": 0 of 300" not in continued.stderr
-    unbroken = simulate("lesmis", method="dtrw", steps=500_000, runs=300, workers=1)
+    assert ": 0 of 200" not in continued.stderr
+    unbroken = simulate("lesmis", method="dtrw", steps=500_000, runs=200, workers=1)
     assert json.loads(continued.stdout) == unbroken.to_dict()
     assert not list(tmp_path.iterdir())
 

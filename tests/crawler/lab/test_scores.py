@@ -32,7 +32,7 @@ def test_a_run_without_an_estimate_counts_against_the_method():
     [
         ([0.4, 0.2, 0.05], "about", math.sqrt(400 * 1600)),
         ([0.05, 0.2, 0.05], "about", math.sqrt(400 * 1600)),
-        ([0.4, 0.2, 0], "about", 1600),
+        ([0.4, 0.2, 0], "at most", 1600),
         ([0.09, 0.05, 0.02], "at most", 100),
         ([0.4, 0.05, 0.2], "over", 1600),
     ],

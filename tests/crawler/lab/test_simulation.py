@@ -164,3 +164,15 @@ def test_bad_input_names_its_cause_and_writes_nothing(settings, cause, tmp_path)
     with pytest.raises(InputError, match=cause):
         simulate(**SMALL | settings, journal=tmp_path / "journal")
     assert not list(tmp_path.iterdir())
+
+
+def test_quantities_beyond_size_are_asked_for_and_scored():
+    names = ["clustering", "triangles", "share(community=2)", "mean(community)"]
+    graph = "communities:nodes=200,communities=4"
+    study = simulate(graph, method="nbrw", quantity=names, budget=200, runs=2)
+    assert [(score.quantity, score.rmse) for score in study.scores] == [(n, 0) for n in names]
+
+
+def test_supernodes_apply_only_to_the_methods_that_make_tours():
+    study = simulate(method=["nbrw", "tours"], supernode=[0, 3], budget=40, runs=1)
+    assert [cell.label for cell in study.outcomes] == ["nbrw", "tours", "tours with 3 by greedy"]

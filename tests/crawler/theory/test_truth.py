@@ -45,3 +45,13 @@ def test_parallel_links_are_edges_but_make_no_more_triangles():
 def test_a_private_start_is_refused():
     with pytest.raises(InputError, match="'Valjean' is private"):
         truth("lesmis", "Valjean", private=["Valjean"])
+
+
+def test_attributes_of_the_target_alone():
+    graph = nx.Graph([(0, 1), (1, 2), (2, 3)])
+    nx.set_node_attributes(graph, {0: 10, 1: 30, 3: 99}, "age")
+    nx.set_node_attributes(graph, {0: "shop", 1: "club", 3: "shop"}, "kind")
+    values = truth(graph, private=[3])
+    assert (values["mean(age)"], values["total(age)"]) == (20, 40)
+    assert (values["share(kind=shop)"], values["total(kind=shop)"]) == (1 / 3, 1)
+    assert not any(name in values for name in ("mean(kind)", "share(kind=zoo)", "mean(height)"))
