@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from crawler.lab.world import Cell, Outcome, World
+from crawler.methods import method_named
 from oracles.errors import InputError
 
 HEADER = b'{"walkcensus study journal": 1}\n'
@@ -37,7 +38,8 @@ class Journal:
                 file.write(b"\n" + json.dumps([key, list(batch.items())]).encode())
 
     def _key(self, cell: Cell) -> str:
-        return hashlib.sha256(f"{self._prefix}{cell}".encode()).hexdigest()[:20]
+        walk = method_named(cell.method).version
+        return hashlib.sha256(f"{self._prefix}{cell}{walk}".encode()).hexdigest()[:20]
 
     def _load(self, path: Path) -> None:
         with path.open("a+b") as file:

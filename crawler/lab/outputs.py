@@ -36,6 +36,8 @@ def check_outputs(
 @contextmanager
 def resumable(command: Any, journal: Path | None = None, folder: Path = Path()) -> Iterator[Path]:
     """The user's journal, or one that is named after the command and goes when that is done."""
+    from crawler.lab.journal import HEADER
+
     digest = hashlib.sha256(repr(command).encode()).hexdigest()[:8]
     path = journal or folder / f"walkcensus-study-{digest}.jsonl"
     try:
@@ -43,6 +45,9 @@ def resumable(command: Any, journal: Path | None = None, folder: Path = Path()) 
     except KeyboardInterrupt:
         print("Interrupted. Repeat the command to continue the study.", file=sys.stderr)
         raise
+    finally:
+        if not journal and path.is_file() and path.stat().st_size == len(HEADER):
+            path.unlink()
     if not journal:
         path.unlink(missing_ok=True)
 

@@ -72,6 +72,7 @@ class Need(NamedTuple):
     """"about" between two limits tried, or else "at most" or "over" one of them."""
     queries: float
     requests: float
+    steps: float
 
 
 def need(scores: Sequence[Score], precision: float) -> Need:
@@ -95,4 +96,5 @@ def need(scores: Sequence[Score], precision: float) -> Need:
         relation,
         queries=before.mean_queries ** (1 - share) * after.mean_queries**share,
         requests=before.mean_requests ** (1 - share) * after.mean_requests**share,
+        steps=before.mean_steps ** (1 - share) * after.mean_steps**share,
     )

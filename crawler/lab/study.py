@@ -131,9 +131,11 @@ class Study:
             name for name in next(iter(self.truths.values())) if name not in self.lines
         ]:
             parts.append(f"No run gave an estimate of {', '.join(unscored)}.")
+        stepped = any(cell.steps or cell.epsilon for cell in self.outcomes)
+        units = ["queries", *["requests"] * paged, *["steps"] * stepped]
         for quantity in self.lines:
             heading = f"For {quantity} within {self.precision} in {self.level} of crawls:"
-            advice = [_advice(each, paged) for each in self.needs(quantity)]
+            advice = [_advice(each, units) for each in self.needs(quantity)]
             parts.append("\n".join([heading, *advice]))
         return "\n\n".join(parts)
 
@@ -178,9 +180,9 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _advice(need: Need, paged: bool) -> str:
+def _advice(need: Need, units: list[str]) -> str:
     def amount(cost: float) -> str:
         return number(float(f"{cost:.2g}") if need.relation == "about" else round(cost))
 
-    requests = f" ({amount(need.requests)} requests)" if paged else ""
-    return f"  {need.series.label} needs {need.relation} {amount(need.queries)} queries{requests}"
+    costs = ", ".join(f"{amount(getattr(need, unit))} {unit}" for unit in units)
+    return f"  {need.series.label} needs {need.relation} {costs}"

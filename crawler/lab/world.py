@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from crawler.api import estimate_async
 from crawler.blocking import run_blocking
 from crawler.wording import printable
+from oracles.errors import OracleError
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle
 from oracles.protocol import Direction, NodeId, Page
@@ -119,7 +120,13 @@ class World:
             settings["start"] = cell.start or [
                 self.oracle.default_start(seed, settings.get("links"))
             ]
-            result = await estimate_async(oracle, seed=seed, **settings)
+            try:
+                result = await estimate_async(oracle, seed=seed, **settings)
+            except OracleError:  # the requests ran out inside the start's own list
+                if not cell.max_requests:
+                    raise
+                outcomes.append(Outcome(seed, 0, 1, cell.max_requests, "max_requests", {}))
+                continue
             estimates: dict[str, Sequence[float]] = {
                 name: [float(found.value), float(found.low), float(found.high)]
                 for name in self.quantities

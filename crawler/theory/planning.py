@@ -142,6 +142,8 @@ def plan(
     def return_time(quantity: str, clock: returns.Clock) -> ReturnTime:
         alpha = float(returns.alpha(degrees, members, merged.degree, forms[quantity], clock))
         width = precision.around(sizes[quantity])
+        if width < 1e-9:
+            raise InputError(f"epsilon is too small to plan for: {epsilon}")
         tour_steps = 2 * merged.edges / merged.degree
         steps = max(tour_steps, returns.variance_per_step(merged, alpha, clock) * (z / width) ** 2)
         return ReturnTime(
