@@ -1,0 +1,52 @@
+import json
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from oracles.files.options import SourceOptions
+from oracles.mock.options import MockOptions
+
+
+def command(
+    graph: Annotated[
+        str, typer.Argument(metavar="GRAPH", help="A graph file, a generator or lesmis.")
+    ],
+    mock: MockOptions,
+    read: SourceOptions,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the address and a start as one JSON line.")
+    ] = False,
+) -> None:
+    """Serve a graph as a mock API, until Ctrl-C."""
+    from oracles import load_graph
+    from oracles.mock.api import MockApi
+    from oracles.mock.service import STATS_PATH
+
+    reading = vars(read).copy()
+    out_only = reading.pop("out_only")
+    api = MockApi(load_graph(graph, **reading), out_only=out_only, **vars(mock))
+    stopped = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopped.set())
+
+    with api:
+        if as_json:
+            names = ("base_url", "source", "start", "command")
+            typer.echo(json.dumps({name: getattr(api, name) for name in names}))
+        else:
+            served = api.memory.graph
+            links = f"{served.link_count:,} {'arcs' if served.directed else 'edges'}"
+            address = api.source if mock.dialect == "plain" else api.base_url
+            lines = [
+                f"Serving {served.label} ({served.node_count:,} nodes, {links}) at {address}",
+                *served.notes,
+                f"Requests are counted at {api.base_url}{STATS_PATH}. Ctrl-C stops. To crawl it:",
+                f"\n  {api.command}\n",
+            ]
+            typer.echo("\n".join(lines))
+        while not stopped.wait(1):
+            pass
+    counts = ", ".join(f"{name} {count:,}" for name, count in api.counts.items())
+    typer.echo(f"Stopped: {counts}", err=True)

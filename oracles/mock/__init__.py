@@ -1,0 +1,12 @@
+"""A graph served as a paging, throttling, failing HTTP API."""
+
+from typing import TYPE_CHECKING
+
+from oracles.lazy import lazy_names
+from oracles.mock.options import MockOptions
+
+if TYPE_CHECKING:
+    from oracles.mock.api import MockApi
+
+__all__ = ["MockApi", "MockOptions"]
+__getattr__ = lazy_names(__name__, {"MockApi": "api"})
