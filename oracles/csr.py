@@ -34,16 +34,14 @@ def build_lists(count: int, blocks: list[Pairs], *, directed: bool, multigraph: 
         for high, low in [(sources, targets), (targets, sources)][:copies]:
             pair_keys(high, low, out=keys[filled : filled + len(high)])
             filled += len(high)
-    keys = keys[:filled]
-    keys.sort()
-    if not multigraph:
-        keys = _without_repeats(keys)
-    offsets = np.searchsorted(keys, np.arange(count + 1, dtype=np.int64) << 32)
+    keys[:filled].sort()
+    kept = filled if multigraph else _merge_repeats(keys[:filled])
+    offsets = np.searchsorted(keys[:kept], np.arange(count + 1, dtype=np.int64) << 32)
     return Lists(
         offsets.astype(np.int64, copy=False),
-        keys.astype(np.int32),
+        _low_halves(keys, kept),
         self_links=given - filled // copies,
-        repeats=(filled - len(keys)) // copies,
+        repeats=(filled - kept) // copies,
     )
 
 
@@ -54,14 +52,24 @@ def pair_keys(sources: Indices, targets: Indices, out: Indices | None = None) ->
     return keys
 
 
-def _without_repeats(keys: Indices) -> Indices:
+def _merge_repeats(keys: Indices) -> int:
+    """Move the distinct sorted keys to the front, and count them."""
     kept = 0
     for start in range(0, len(keys), BLOCK):
         block = keys[start : start + BLOCK]
         fresh = block[np.diff(block, prepend=keys[kept - 1] if kept else -1) != 0]
         keys[kept : kept + len(fresh)] = fresh
         kept += len(fresh)
-    return keys[:kept]
+    return kept
+
+
+def _low_halves(keys: Indices, count: int) -> NDArray[np.int32]:
+    """The targets of the first keys, packed into the keys' own memory, which then shrinks."""
+    for start in range(0, count, BLOCK):
+        block = slice(start, min(start + BLOCK, count))
+        keys.view(np.int32)[block] = keys[block].astype(np.int32)
+    keys.resize((count + 1) // 2, refcheck=False)
+    return keys.view(np.int32)[:count]
 
 
 def node_blocks(offsets: Indices) -> Iterator[tuple[int, int]]:

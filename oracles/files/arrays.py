@@ -17,6 +17,11 @@ def texts(cells: Sequence[str]) -> Any:
     )
 
 
+def as_arrow(numbers: Indices) -> Any:
+    """A view of a NumPy array of int64."""
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, pa.py_buffer(numbers)])
+
+
 def as_numpy(integers: Any) -> Indices:
     """A read-only view of an Arrow array of integers without nulls."""
     kind = np.dtype(str(integers.type))

@@ -18,13 +18,13 @@ from oracles.errors import InputError
 from oracles.files.columns import plain
 from oracles.files.links import counted
 from oracles.files.opening import opened
-from oracles.files.rows import DELIMITERS, RowReader, sample_rows
+from oracles.files.rows import DELIMITERS, SPREADSHEET_ERROR, RowReader, sample_rows
 from oracles.graph import Graph
 
 Table = dict[str, list[Any]]
 
 _ID_NAMES = ("id", "nodeid", "node", "name", "label")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "-"}
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
 _REAL = re.compile(r"[-+]?((0|[1-9]\d*)?\.\d+|(0|[1-9]\d{0,17})\.?)([eE][-+]?\d+)?")
 
@@ -112,7 +112,11 @@ def _split_ids(table: Table, graph: Graph, preferred: str = "") -> tuple[list[An
 
 def _typed(cells: list[str], decimal_comma: bool) -> list[Any]:
     """Numbers or truth values if every filled cell is one, and otherwise text: `007` is text."""
-    given = {cell: cell for cell in set(cells) if cell.lower() not in _MISSING}
+    given = {
+        cell: cell
+        for cell in set(cells)
+        if cell.lower() not in _MISSING and not SPREADSHEET_ERROR.match(cell)
+    }
     if decimal_comma:
         given = {cell: cell.replace(",", ".") for cell in given}
     values: dict[str, Any]
@@ -152,4 +156,13 @@ def _joined(graph: Graph, ids: list[Any], table: Table) -> Graph:
         )
     if bare := graph.node_count - len(rows):
         notes.append(f"The attributes have no row for {counted(bare, 'node')}.")
+    notes += filter(None, (_stray_text_note(name, column) for name, column in table.items()))
     return replace(graph, attributes={**graph.attributes, **columns}, notes=tuple(notes))
+
+
+def _stray_text_note(name: str, column: list[Any]) -> str | None:
+    texts = [value for value in column if isinstance(value, str) and value.lower() not in _MISSING]
+    strays = [text for text in texts if not _REAL.fullmatch(text)]
+    if 0 < 10 * len(strays) < len(texts):
+        return f"The attribute {name!r} is text, not numbers, because it holds {strays[0]!r}."
+    return None

@@ -38,9 +38,8 @@ _NOT_AN_END = re.compile(
     r"|(time|date|weight)(stamp|utc|ms|s)?|start|end|since|duration|distance|amount"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?|\d\d?[/.]\d\d?[/.]\d{4}( \d.*)?|\d\d?:\d\d:\d\d")
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
-
-ASK_FOR_COLUMNS = "name the two that hold a link's ends, as in --columns 1,2"
 
 
 def plain(name: str) -> str:
@@ -79,15 +78,12 @@ def choose_ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> En
     else:
         candidates = [column for column in range(width) if values[column] or not sample]
     matrix = header and width > 2 and len(values[0]) > 1 and values[0] <= set(header)
-    if (
-        matrix
-        or len(candidates) < 2
-        or not _first_two_will_do(header, [values[i] for i in candidates])
-    ):
+    columns = [values[column] for column in candidates]
+    if matrix or len(columns) < 2 or not _first_two_will_do(header, columns, len(sample)):
         listed = f"the columns {', '.join(map(repr, header[:8]))}" if header else f"{width} columns"
         raise InputError(
-            f"cannot tell the links from {listed}; {ASK_FOR_COLUMNS} "
-            "(adjacency lists and matrices are not read as text)"
+            f"cannot tell the links from {listed}; name the two that hold a link's ends, as in "
+            "--columns 1,2 (adjacency lists and matrices are not read as text)"
         )
     return candidates[0], candidates[1]
 
@@ -123,13 +119,26 @@ def _kind(values: set[str]) -> str:
     return "fraction" if fractional else "whole"
 
 
-def _first_two_will_do(header: Cells | None, columns: list[set[str]]) -> bool:
+def _is_clock(values: set[str], rows: int) -> bool:
+    return 2 * len(values) > max(rows, 2) and all(map(_UNIX_TIME.fullmatch, values))
+
+
+def _is_counter(values: set[str], rows: int) -> bool:
+    return any(values == set(map(str, range(first, first + rows))) for first in (0, 1, 2))
+
+
+def _first_two_will_do(header: Cells | None, columns: list[set[str]], rows: int) -> bool:
     """Whether nothing suggests that other columns, or all of them, hold the nodes."""
     if len(columns) == 2:
         return True
     first, second, *others = columns
     kinds = [_kind(column) for column in columns]
     if {"date", "fraction"} & set(kinds[:2]) or all(column <= {"0", "1"} for column in columns):
+        return False
+    if _is_clock(first, rows) != _is_clock(second, rows) and not first & second:
+        return False
+    counts_rows = _is_counter(first, rows) and not _is_counter(second, rows)
+    if counts_rows and 10 * len(second & others[0]) > len(others[0]) > 10:
         return False
     texts = [other for other, kind in zip(others, kinds[2:], strict=True) if kind == "text"]
     if any(other & (first | second) for other in texts):

@@ -15,10 +15,9 @@ import pyarrow.csv
 
 from oracles.errors import InputError
 from oracles.files.arrays import texts
-from oracles.files.columns import ASK_FOR_COLUMNS
 from oracles.files.interning import Interner
 from oracles.files.layout import Layout, find_layout
-from oracles.files.links import Links
+from oracles.files.links import Links, counted
 from oracles.files.opening import Opened
 from oracles.files.options import ReadOptions
 from oracles.files.rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
@@ -44,7 +43,8 @@ def read_edge_list(file: Opened, options: ReadOptions) -> Links:
     # A header comes again where files were joined. A doubtful one is held back until the end.
     held = layout.first if layout.doubtful else layout.header
     held_back = 0
-    for columns in _blocks("".join(lines[top:]), stream, layout, options):
+    reader = RowReader(layout.delimiter, layout.first.line - 1)
+    for columns in _blocks("".join(lines[top:]), stream, reader, layout, options):
         if held:
             a, b = (texts([held.cell(end)])[0] for end in layout.ends)
             same = pc.and_(pc.equal(columns[0], a), pc.equal(columns[1], b))
@@ -65,7 +65,7 @@ def read_edge_list(file: Opened, options: ReadOptions) -> Links:
         links.directed = konect == "asym"
     elif links.directed is None and any(map(_SNAP_DIRECTED.match, lines[:top])):
         links.directed, links.unless_symmetric = True, True
-    links.notes[:0] = _layout_notes(layout)
+    links.notes[:0] = _layout_notes(layout, reader.comments)
     return links
 
 
@@ -92,17 +92,20 @@ def _rest_of_line(stream: TextIO) -> str:
     return line
 
 
-def _blocks(text: str, stream: TextIO, layout: Layout, options: ReadOptions) -> Iterator[list[Any]]:
+def _blocks(
+    text: str, stream: TextIO, reader: RowReader, layout: Layout, options: ReadOptions
+) -> Iterator[list[Any]]:
     """For each block of lines, the columns of sources, targets and perhaps directions."""
     wanted = [*layout.ends] + ([] if layout.direction is None else [layout.direction])
-    reader = RowReader(layout.delimiter, layout.first.line - 1)
     while text := text + stream.read(BLOCK_CHARACTERS) + _rest_of_line(stream):
         if columns := _regular_block(text, layout, wanted):
             reader.line += text.count("\n")
         else:
             cells: list[list[str]] = [[] for _ in wanted]
             for row in reader.rows(io.StringIO(text), stream):
-                if row not in layout.remarks:
+                if row in layout.remarks:
+                    reader.comments.append(row.line)
+                else:
                     _check(row, layout, options)
                     for column, kept in zip(wanted, cells, strict=True):
                         kept.append(row.cell(column))
@@ -179,7 +182,7 @@ def _check(row: Row, layout: Layout, options: ReadOptions) -> None:
     if not weights or not (layout.numbered or len(row.cells) + layout.width == 5):
         raise InputError(
             f"{row} has {len(row.cells)} cells where most rows have {layout.width}; put names that "
-            f"hold the delimiter in quotes, or if the columns are right, {ASK_FOR_COLUMNS}"
+            "hold the delimiter in quotes, pass over titles with --skip-rows, or give --columns"
         )
 
 
@@ -187,10 +190,12 @@ def _gives_sizes(first: Row, links: Links) -> bool:
     """Whether the first row reads as `nodes links`, or as Matrix Market's `nodes nodes links`."""
     sizes = [as_number(cell) for cell in first.cells]
     rows = sum(len(sources) for sources, _ in links.blocks) - 1
-    if links.names.dtype == object or sizes not in ([sizes[0], rows], [sizes[0], sizes[0], rows]):
+    if links.names.dtype == object or rows < 3 or sizes[1:] not in ([rows], [sizes[0], rows]):
         return False
-    below = links.names[links.names != rows]
-    return rows > 2 and bool(len(below)) and sizes[0] == below[-1]
+    (sources, targets), *later = links.blocks
+    blocks = [(sources[1:], targets[1:]), *later]
+    highest = links.names[max(ends.max(initial=0) for block in blocks for ends in block)]
+    return sizes[0] in (highest, highest + 1)
 
 
 def _header_or_link(row: Row, other: str) -> InputError:
@@ -200,11 +205,14 @@ def _header_or_link(row: Row, other: str) -> InputError:
     )
 
 
-def _layout_notes(layout: Layout) -> list[str]:
+def _layout_notes(layout: Layout, comments: list[int]) -> list[str]:
     notes = []
     if layout.titles:
         more = f" and {len(layout.titles) - 1} more" if len(layout.titles) > 1 else ""
         notes.append(f"Skipped {layout.titles[0]}{more} above the links.")
+    if comments:
+        skipped = counted(len(comments), "comment")
+        notes.append(f"Skipped {skipped} among the links, from line {comments[0]}.")
     if layout.header:
         first, second = (layout.header.cell(end) or end + 1 for end in layout.ends)
         notes.append(f"Took the links from the columns {first!r} and {second!r}.")

@@ -8,12 +8,15 @@ import pyarrow.compute as pc
 
 from oracles.csr import Indices
 from oracles.errors import InputError
-from oracles.files.arrays import as_numpy, texts
+from oracles.files.arrays import as_arrow, as_numpy, texts
 from oracles.files.links import Links
 from oracles.files.options import ReadOptions
 from oracles.files.spelling import respelled
 
 BATCH_BYTES = 160 << 20
+
+SMALL_NUMBERS = 1 << 27
+"""Ids below this stand for themselves until the end, and need no hash table."""
 
 
 class Interner:
@@ -53,36 +56,64 @@ class Interner:
             self._encode()
 
     def has(self, name: str) -> bool:
-        self._encode()
+        self._settle()
         return bool(pc.equal(self._known.cast(pa.string()), texts([name])[0]).true_count)
 
     def links(self, options: ReadOptions) -> Links:
-        self._encode()
+        self._settle()
         notes = ["Each column numbers its own nodes: L1, R1 and so on."] if self._two_sided else []
         spelled = self._typed and self._known.type == pa.string()
         names, ranks = _sorted(respelled(self._known, notes) if spelled else self._known)
+        self._recode(ranks)
         codes, self._codes = self._codes, []
-        for block in codes:
-            block[:] = ranks[block]
         links = Links(names, list(zip(codes[::2], codes[1::2], strict=True)), notes=notes)
         if self._arcs:
             links.declare_directions(self._arcs, options)
+        pa.default_memory_pool().release_unused()
         return links
 
     def _use_text(self) -> None:
         if self._known.type != pa.string():
-            self._encode()
+            self._settle()
             self._known = self._known.cast(pa.string())
+
+    def _settle(self) -> None:
+        """Make every link so far a pair of places in `_known`."""
+        self._encode()
+        self._index_small_numbers()
 
     def _encode(self) -> None:
         if not self._pending:
             return
-        encoded = pa.chunked_array([self._known, *self._pending]).dictionary_encode()
-        self._codes += [as_numpy(c.indices).copy() for c in encoded.chunks[-len(self._pending) :]]
-        self._known = encoded.chunks[-1].dictionary
-        self._pending, self._pending_bytes = [], 0
-        del encoded
+        pending, self._pending, self._pending_bytes = self._pending, [], 0
+        if (
+            len(self._known)
+            or pending[0].type == pa.string()
+            or pc.max(pa.chunked_array(pending)).as_py() >= SMALL_NUMBERS
+        ):
+            self._index_small_numbers()
+            encoded = pa.chunked_array([self._known, *pending]).dictionary_encode().chunks
+            self._known = encoded[-1].dictionary
+            pending = [chunk.indices for chunk in encoded[-len(pending) :]]
+        # One large array goes back to the system when it is freed, as many small ones would not.
+        codes = np.concatenate(list(map(as_numpy, pending)), dtype=np.int32)
+        self._codes += np.split(codes, np.cumsum(list(map(len, pending[:-1]))))
         pa.default_memory_pool().release_unused()
+
+    def _index_small_numbers(self) -> None:
+        if self._codes and not len(self._known):
+            seen = np.zeros(max(int(codes.max()) for codes in self._codes) + 1, bool)
+            for codes in self._codes:
+                seen[codes] = True
+            numbers = np.flatnonzero(seen).astype(np.int64, copy=False)
+            places = np.empty(len(seen), np.int32)
+            places[numbers] = np.arange(len(numbers))
+            self._recode(places)
+            self._known = as_arrow(numbers)
+
+    def _recode(self, places: Indices) -> None:
+        for codes in self._codes:
+            codes[:] = places[codes]
 
 
 def _as_numbers(ids: Any) -> Any:
@@ -105,7 +136,10 @@ def _sorted(known: Any) -> tuple[Indices, Indices]:
     if not len(known):
         raise InputError("it holds no links")
     if (numbers := _as_numbers(known)) is not None:
-        names, ranks = np.unique(as_numpy(numbers), return_inverse=True)
+        names = as_numpy(numbers)
+        if (names[1:] > names[:-1]).all():
+            return names, np.arange(len(names), dtype=np.int32)
+        names, ranks = np.unique(names, return_inverse=True)
         return names, ranks.astype(np.int32)
     encoded = known.dictionary_encode()
     known = encoded.dictionary

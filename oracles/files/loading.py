@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from oracles import generators
+from oracles.components import largest_component
 from oracles.errors import InputError
 from oracles.files.links import Links
 from oracles.files.opening import Opened, opened
 from oracles.files.options import ReadOptions
 from oracles.graph import Graph
 from oracles.sql import is_sqlite
+
+DISCONNECTED = "The graph is not connected: an estimate covers only the component of its start."
 
 READERS = {
     "edges": "edge_list.read_edge_list",
@@ -68,10 +71,16 @@ def load_graph(source: Any, **options: Any) -> Graph:
         from oracles.files.attributes import with_attributes
 
         graph = with_attributes(graph, read.attributes, read.encoding)
-        if not isinstance(read.attributes, str | os.PathLike):
-            return replace(graph, recipe=None)
-        options["attributes"] = str(Path(read.attributes).expanduser().resolve())
-    return replace(graph, recipe=graph.recipe and {**graph.recipe, **options})
+        if isinstance(read.attributes, str | os.PathLike):
+            options["attributes"] = str(Path(read.attributes).expanduser().resolve())
+        else:
+            graph = replace(graph, recipe=None)
+    notes = graph.notes
+    if len(largest_component(graph)) < graph.node_count and DISCONNECTED not in notes:
+        notes += (DISCONNECTED,)
+    finished = replace(graph, notes=notes, recipe=graph.recipe and {**graph.recipe, **options})
+    finished.memo.update(graph.memo)
+    return finished
 
 
 def _from_name(source: str | os.PathLike[str], read: ReadOptions) -> Graph:

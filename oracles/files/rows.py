@@ -43,6 +43,7 @@ class RowReader:
     def __init__(self, delimiter: str, line: int = 0) -> None:
         self.delimiter = delimiter
         self.line = line
+        self.comments: list[int] = []
 
     def rows(self, lines: Iterator[str], more: Iterator[str] | None = None) -> Iterator[Row]:
         """The rows that begin in `lines`. A quoted cell may run on into `more`."""
@@ -51,6 +52,7 @@ class RowReader:
             self.line += 1
             line = self.line
             if COMMENT.match(text):
+                self.comments.append(line)
                 continue
             if spaced:
                 text = NETWORKX_DATA.sub("", text.replace("\t", " ")).lstrip(" ")

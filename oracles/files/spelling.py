@@ -31,6 +31,8 @@ def respelled(ids: Any, notes: list[str]) -> Any:
     words = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))
     if len(words) == 1 and str(words[0]).lower().rstrip(":") in ("total", "grand total", "sum"):
         raise InputError(f"the row with {str(words[0])!r} is not a link; delete it")
+    if len(words) and not pc.match_substring_regex(words, r"^\d+[:,;]$").false_count:
+        raise InputError(f"the id {str(words[0])!r} ends in a separator; use one throughout")
     if 0 < 10 * len(words) < len(ids):
         odd = f"{counted(len(words), 'node')} such as {str(words[0])!r}"
         notes.append(f"Most ids are whole numbers, but those of {odd} are not.")

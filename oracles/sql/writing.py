@@ -29,9 +29,11 @@ def import_graph(
     """
     path = Path(store).expanduser()
     _check_place(path, overwrite)
-    graph = load_graph(source, **options)
     try:
-        with tempfile.TemporaryDirectory(prefix=".importing-", dir=path.parent) as folder:
+        with tempfile.TemporaryDirectory(
+            prefix=f"{path.name}.importing-", dir=path.parent
+        ) as folder:
+            graph = load_graph(source, **options)
             draft = Path(folder, "store")
             _write(graph, draft)
             with draft.open("rb+") as file:

@@ -19,9 +19,12 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Build a SQLite store from a graph, so that a crawl reads only the lists it asks for."""
+    from rich.console import Console
+
     from oracles.sql.writing import import_graph
 
-    whole = import_graph(graph, store, overwrite=overwrite, **vars(read))
+    with Console(stderr=True).status("Importing"):
+        whole = import_graph(graph, store, overwrite=overwrite, **vars(read))
     links = "arcs" if whole.directed else "edges"
     if as_json:
         counts = {"nodes": whole.node_count, links: whole.link_count}

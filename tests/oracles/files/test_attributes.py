@@ -68,3 +68,9 @@ def test_gaps_are_noted(read):
 def test_bad_tables(read, text, message):
     with pytest.raises(InputError, match=f"nodes.csv: .*{message}"):
         read(text)
+
+
+def test_one_word_among_numbers_is_pointed_out(tmp_path):
+    rows = "".join(f"{n},{n}\n" for n in range(1, 20))
+    (path := tmp_path / "nodes.csv").write_text(f"id,age\n0,about 30\n{rows}")
+    assert "'about 30'" in load_graph("path:nodes=20", attributes=path).notes[-1]

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from itertools import pairwise
 
 import pyarrow as pa
 import pytest
@@ -133,6 +134,14 @@ def test_a_doubtful_first_row_is_settled_by_the_whole_file(read):
     ("text", "message", "options", "count"),
     [
         ("4 3\n1 2\n2 3\n3 4\n", "line 1 .*counts.*--header-row", {"skip_rows": 1}, 3),
+        ("4 4\n0 1\n1 2\n2 3\n3 0\n", "line 1 .*counts", {"header_row": True}, 4),
+        ("1600000001,1,2\n1600000009,2,3\n", "--columns", {"columns": "2,3"}, 2),
+        (
+            "".join(f"{n},{n // 2},{n + 9}\n" for n in range(40)),
+            "--columns",
+            {"columns": "2,3"},
+            40,
+        ),
         ("a knows b\nb knows c\n", "--columns", {"columns": "1,3"}, 2),
         ("2024-01-01,a,b\n2024-01-02,b,c\n", "--columns", {"columns": (2, 3)}, 2),
         ("n,who,whom\n1,a,b\n2,b,c\n", "'who'.*--columns", {"columns": "who,WHOM"}, 2),
@@ -163,6 +172,7 @@ def test_a_message_names_the_option_that_settles_it(read, text, message, options
         (",a,b,c\na,0,2,1\nb,2,0,3\nc,1,3,0\n", "matrices"),
         ("New York Boston\nBoston Salem\nNew York Salem\n", "line 2|--columns"),
         ("source,target\n1.23457E+18,5\n", "lost digits"),
+        ("1: 2 3\n2: 1\n3: 1\n", "separator"),
         ("source,target\n1,2\n#N/A,5\n", "#N/A"),
         ("source,target\n1,2\n2,3\nTotal,5\n", "Total"),
         ('{"nodes": [], "links": []}', "JSON"),
@@ -195,6 +205,14 @@ def test_bad_files_are_refused_in_one_line(read, text, message):
 def test_declared_direction_is_kept(read, text, directed, count):
     graph = read(text)
     assert (graph.directed, graph.link_count) == (directed, count)
+
+
+def test_what_is_left_out_is_noted(read):
+    notes = " ".join(read("My title\nsource,target\na,b\n# 1 fan,b\nc,d\n").notes)
+    assert "Skipped line 1 ('My title')" in notes
+    assert "Skipped 1 comment among the links, from line 4" in notes
+    assert "only the component of its start" in notes
+    assert "component" not in " ".join(read("a,b\nb,c\n").notes)
 
 
 def test_options_say_how_links_count(read):
@@ -234,6 +252,13 @@ def test_line_numbers_hold_across_blocks(read, small_blocks):
     rows = "".join(f'{n},{n + 1},"a\nb"\n\n# c\n' + f"{n},0,c\n" * 6 for n in range(20))
     with pytest.raises(InputError, match="line 202 "):
         read(f"source,target,note\n{rows}5\n")
+
+
+def test_ids_may_grow_from_small_numbers_to_long_ones_to_text(read, small_blocks):
+    nodes = [*range(30, 0, -1), *range(2**40, 2**40 + 10), 5, "x", 2**40, 9]
+    pairs = set(pairwise(map(str, nodes)))
+    text = "".join(f"{a} {b}\n" for a, b in pairwise(nodes))
+    assert links(read(text, directed=True)) == pairs
 
 
 def test_any_quoted_names_survive_any_blocks(read, small_blocks):
