@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from crawler.log.overview import runs
     from crawler.records.export import export
     from crawler.records.record import Record, open_run
+    from crawler.report.writing import write_report
     from crawler.result import Cost, Estimate, Result
     from crawler.theory.planning import Plan, plan
     from crawler.theory.truth import truth
@@ -22,6 +23,7 @@ _MODULES = {
     "log.overview": ("runs",),
     "records.export": ("export",),
     "records.record": ("Record", "open_run"),
+    "report.writing": ("write_report",),
     "result": ("Cost", "Estimate", "Result"),
     "theory.planning": ("Plan", "plan"),
     "theory.truth": ("truth",),
@@ -48,4 +50,5 @@ __all__ = [
     "runs",
     "simulate",
     "truth",
+    "write_report",
 ]

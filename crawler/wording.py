@@ -31,6 +31,10 @@ def number(value: float) -> str:
     return f"{value:.4g}"
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def interval(estimate: Estimate) -> str:
     if estimate.low == estimate.high:
         return "exact"
@@ -60,14 +64,15 @@ def table(result: Result, truth: Mapping[str, float] | None = None) -> list[list
 def remarks(result: Result) -> list[str]:
     """The sentences that follow the table."""
     cost = result.cost
-    counts = [f"{cost.queries:,} queries", f"{cost.requests:,} requests", f"{cost.steps:,} steps"]
+    counts = [counted(cost.queries, "query", "queries")]
+    counts += [counted(cost.requests, "request"), counted(cost.steps, "step")]
     extras = {
-        "cache hits": cost.cache_hits,
-        "tours": cost.tours,
-        "steps made ahead and not scored": cost.steps_ahead,
-        "answers reused": cost.reused,
+        "cache hit": cost.cache_hits,
+        "tour": cost.tours,
+        "unscored look-ahead step": cost.steps_ahead,
+        "reused answer": cost.reused,
     }
-    counts += [f"{count:,} {name}" for name, count in extras.items() if count]
+    counts += [counted(count, name) for name, count in extras.items() if count]
     run = "Method" if result.run is None else f"Run {result.run}, method"
     lines = [
         f"Network: {result.target}.",

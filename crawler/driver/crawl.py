@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from crawler.driver.bookkeeping import Books
 from crawler.driver.stopping import Marks, ReplayStops, Stops, reason_at_end
-from crawler.driver.summary import sizes, summarise
+from crawler.driver.summary import nothing_known, sizes, summarise
 from crawler.driver.window import Window
 from crawler.estimators.attributes import Node
 from crawler.fetching.fetcher import Fetcher, NotFetched
@@ -18,11 +18,11 @@ from crawler.fetching.sender import Halted, Sender
 from crawler.log.database import LogError
 from crawler.log.runs import Checkpoint
 from crawler.methods import method_named
-from crawler.methods.base import Method
+from crawler.methods.base import SIZES, Method
 from crawler.result import Cost, Estimate, Result
 from crawler.settings import Settings
 from crawler.walking.known import KnownGraph
-from oracles.errors import InputError, OracleError
+from oracles.errors import InputError
 from oracles.protocol import NodeId, Traits
 
 _BEAT = 0.1
@@ -91,14 +91,11 @@ class Crawl:
                     if self._window:
                         await self._window.close(self._sender)
         except BaseException as error:
-            if self._journal and not isinstance(error, BadStart):
+            if self._journal:
                 with suppress(LogError) if isinstance(error, LogError) else nullcontext():
-                    self._close("failed" if isinstance(error, Exception) else "interrupted")
+                    self._abandon(error)
             raise
-        result = self._close(reason)
-        if result is None:
-            raise OracleError("max_requests was spent before the start had been read")
-        return result
+        return self._close(reason)
 
     async def _walk(self) -> str:
         job, books = self.job, self._books
@@ -207,21 +204,26 @@ class Crawl:
             self._books.save(self.method, self._ticks, self._fetcher.reused, **columns)
         self._saved_at = time.monotonic()
 
-    def _close(self, reason: str) -> Result | None:
+    def _abandon(self, error: BaseException) -> None:
+        if isinstance(error, KeyboardInterrupt | SystemExit | MemoryError):
+            self.method = None  # these strike anywhere, so keep the answers and the old checkpoint
+        reason = "failed" if isinstance(error, Exception) else "interrupted"
+        if self.method and self._books and self._books.caught_up(self.method):
+            self._close(reason)
+        else:
+            self._save(stop_reason="bad_start" if isinstance(error, BadStart) else reason)
+
+    def _close(self, reason: str) -> Result:
         """The answers are made safe first, since working out the result runs users' functions."""
         method, books = self.method, self._books
-        self._save(stop_reason=reason, result=None)
-        if method is None or (
-            books and not books.caught_up(method) and reason in ("failed", "interrupted")
-        ):
-            return None
+        self._save(stop_reason=reason)
+        if method is None:
+            return nothing_known(self.job.settings, reason, self.cost(), self._run)
         if books and not books.caught_up(method):
             raise LogError(f"run {books.run}'s log lacks answers that its steps rest on")
         result = summarise(method, self.job.traits, reason, self.cost(), self._run)
         if books and self._journal:
-            found = {
-                name: result[name] for name in ("nodes", "edges", "mean_degree") if name in result
-            }
+            found = {name: result[name] for name in SIZES if name in result}
             books.note(method, self._queries_used(method), result.cost, found)
             self._journal.commit(result=result.to_dict())
         return result

@@ -62,7 +62,7 @@ async def start(database: Database, job: Job, earlier: Sequence[Run]) -> Result:
         try:
             return await _carry_on(database, find_run(database, run), job)
         except BadStart:
-            if job.traits.local or len(job.settings.start) == 1:
+            if job.traits.local:  # nothing was paid for
                 discard_run(database, run)
             raise
 
@@ -93,7 +93,8 @@ async def resume(
 async def replay(
     database: Database, run: Run, changes: dict[str, Any], progress: Watcher
 ) -> Result:
-    if not run.starts or not cost_of(database, run).queries:
+    shelf, end = LoggedAnswers(database, run.id), run.checkpoint
+    if not run.starts or not (end.answered or shelf.lists > len(run.starts)):
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
     if run.checkpoint.walk not in method_named(settings.method).walks:
@@ -101,7 +102,6 @@ async def replay(
             f"{settings.method} cannot score the walk that {run.settings.method} made;"
             f" a new run can reuse the answers of run {run.id}"
         )
-    shelf, end = LoggedAnswers(database, run.id), run.checkpoint
     job = Job(None, run.traits, settings, end.walk, run.starts, Past(shelf), progress=progress)
     job.books = Books(database, run.id, end, None)
     if not run.result:  # after a kill, the answers may reach past the checkpoint

@@ -9,9 +9,9 @@ from crawler.estimators import attributes, structure
 from crawler.estimators.intervals import above_proof
 from crawler.estimators.sample import Sample, census
 from crawler.estimators.weighing import Scales
-from crawler.methods.base import Method
+from crawler.methods.base import SIZES, Method
 from crawler.result import Cost, Estimate, Forecast, Result, Verdict, WeightedSample
-from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Precision
+from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Precision, Settings
 from oracles.errors import InputError
 from oracles.protocol import Traits
 
@@ -63,6 +63,22 @@ def summarise(method: Method, traits: Traits, reason: str, cost: Cost, run: int 
         notes=notes,
         run=run,
         sample=_weighted(method, sample, estimates["nodes"]) if sample else None,
+    )
+
+
+def nothing_known(settings: Settings, reason: str, cost: Cost, run: int | None) -> Result:
+    """For a run that stopped in the middle of a start's list."""
+    return Result(
+        method=settings.method,
+        stop_reason=reason,
+        verdict="lower bound",
+        estimates=dict.fromkeys(SIZES, Estimate.at_least(0)),
+        cost=cost,
+        confidence=settings.confidence,
+        seed=settings.seed or 0,
+        start=list(settings.start),
+        target="the readable nodes connected to the start, whose list is not yet read",
+        run=run,
     )
 
 
@@ -125,14 +141,14 @@ def _notes(method: Method, traits: Traits) -> Iterator[str]:
             f" or after {DEFAULT_BUDGET:,} queries."
         )
     if count := known.left_out["unavailable"]:
-        yield f"{count:,} of the {len(known.answered):,} nodes asked about were private or deleted."
+        yield f"Private or deleted: {count:,} of the {len(known.answered):,} nodes asked about."
     if settings.max_degree:
         count = known.left_out["giant"]
-        yield f"Nodes that list more than {settings.max_degree:,} are left out: {count:,} were met."
+        yield f"Nodes that list more than {settings.max_degree:,} are left out ({count:,} met)."
     if traits.directions == ("out",):
         yield "The source gives only out-links, so only its mutual network can be estimated."
     elif count := _one_way_arcs(method):
-        yield f"{count:,} listed links were not listed back: only mutual links are counted."
+        yield f"Only mutual links are counted, since some are not listed back ({count:,} met)."
 
 
 def _forecast(method: Method, estimates: dict[str, Estimate], cost: Cost) -> Forecast | None:

@@ -10,10 +10,12 @@ from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
 BLOCKS = 40
-_MARGIN = 2  # blocks this close are never paired: a gap of 5% to 7.5% of the walk
 _REPLICATES = 20
 
-APART = np.abs(np.subtract.outer(np.arange(BLOCKS), np.arange(BLOCKS))) > _MARGIN
+_GAPS = np.abs(np.subtract.outer(np.arange(BLOCKS), np.arange(BLOCKS)))
+MARGINS = np.array([_GAPS > 2, _GAPS > 14])
+"""Which blocks may be paired: those 5% of the walk apart, and as a check, those 35% apart."""
+
 KEPT = np.arange(BLOCKS) * _REPLICATES // BLOCKS != np.arange(-1, _REPLICATES)[:, None]
 """Which blocks each row uses: all of them in row 0, then all but a run of two."""
 
@@ -70,8 +72,8 @@ class Blocks:
 
 
 def over_pairs(matrix: Array) -> Array:
-    """For each row of `KEPT`, the sum of a block-by-block matrix over distant pairs."""
-    result: Array = ((KEPT @ (matrix * APART)) * KEPT).sum(axis=1)
+    """For each margin and each row of `KEPT`, the sum of a block-by-block matrix."""
+    result: Array = ((KEPT @ (matrix * MARGINS)) * KEPT).sum(axis=-1)
     return result
 
 

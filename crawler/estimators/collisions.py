@@ -1,12 +1,13 @@
 """The published size estimators, which count coincidences between samples far apart on a walk.
 
-Each returns the estimate of nodes for every row of `KEPT`, and how many coincidences it rests on.
+Each returns the estimate of nodes for each margin and every row of `KEPT`, and at how many nodes
+samples coincide across the wide margin.
 """
 
 import numpy as np
 import scipy.sparse as sparse
 
-from crawler.estimators.blocks import APART, BLOCKS, KEPT, Blocks, over_pairs
+from crawler.estimators.blocks import BLOCKS, KEPT, MARGINS, Blocks, over_pairs
 from crawler.walking.arrays import Array
 from oracles.compiled import compiled
 
@@ -33,13 +34,13 @@ def induced_edges(walk: Blocks) -> tuple[Array, float]:
     bit = np.uint64(1) << np.arange(BLOCKS, dtype=np.uint64)
     listers = np.zeros(walk.known.node_count, np.uint64)
     np.bitwise_or.at(listers, marks.col, bit[marks.row])
-    allowed = (KEPT @ bit)[:, None] & (APART @ bit)
+    allowed = (KEPT @ bit)[:, None] & (MARGINS @ bit)[:, None, :]
     marked = _count_marked(*np.unique(listers, return_counts=True), allowed)
     samples = _weighted(walk).tocoo()
-    hits = np.array([(listers[samples.col] & row[samples.row]) != 0 for row in allowed])
+    hits = (listers[samples.col] & allowed[..., samples.row]) != 0
     weights = KEPT * walk.sums(1 / walk.chances)
     recaptured = (hits & KEPT[:, samples.row]) @ samples.data
-    return (marked * weights).sum(axis=1) / recaptured, len(np.unique(samples.col[hits[0]]))
+    return (marked * weights).sum(axis=-1) / recaptured, len(np.unique(samples.col[hits[-1, 0]]))
 
 
 def confirmed_links(walk: Blocks) -> tuple[Array, float]:
@@ -60,7 +61,7 @@ def _meetings(left: sparse.csr_array, right: sparse.csr_array) -> Array:
 
 def _distinct(left: sparse.csr_array, right: sparse.csr_array) -> float:
     """At how many nodes the two meet."""
-    met = (sparse.csr_array(APART.astype(float)) @ left).multiply(right)
+    met = (sparse.csr_array(MARGINS[-1].astype(float)) @ left).multiply(right)
     return len(np.unique(met.nonzero()[1]))
 
 

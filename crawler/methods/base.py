@@ -11,6 +11,8 @@ from crawler.walking.chunks import Trail
 from crawler.walking.known import KnownGraph
 from oracles.errors import InputError
 
+SIZES = ("nodes", "edges", "mean_degree")
+
 
 class Method(ABC):
     """A way of walking, and the estimates that go with it. It starts once the starts are known.

@@ -3,19 +3,21 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from crawler.estimators.blocks import BLOCKS, Blocks
 from crawler.estimators.intervals import on_log_scale
 from crawler.estimators.sample import Sample
-from crawler.methods.base import Method
+from crawler.methods.base import SIZES, Method
 from crawler.result import Estimate
 from crawler.walking.arrays import Array
 from crawler.walking.path import Path
 from crawler.walking.walkers import long_walk
 
-_LEAST_COINCIDENCES = 10
+_LEAST_COINCIDENCES = 20
+_WIDEST = 5.0
 
 
 class LongWalk(Method):
@@ -27,7 +29,7 @@ class LongWalk(Method):
 
     @abstractmethod
     def count_nodes(self, walk: Blocks) -> tuple[Array, float]:
-        """The estimate and its replicates, and how many coincidences they rest on."""
+        """One of the estimators in `crawler.estimators.collisions`."""
 
     def run(self) -> Iterator[Sequence[int]]:
         path = self._path = Path(self.known)
@@ -38,31 +40,36 @@ class LongWalk(Method):
             yield wanted
 
     def size(self) -> dict[str, Estimate]:
-        scored = self._scored()
-        if scored is None:
-            return dict.fromkeys(("nodes", "edges", "mean_degree"), Estimate.at_least(0))
-        walk, nodes, trusted = scored
+        """A walk that has not mixed meets itself less across a wide margin than a narrow one,
+        so each interval reaches as high as the wide margin's does."""
+        walk = self._blocks()
+        if walk is None:
+            return dict.fromkeys(SIZES, Estimate.at_least(0))
+        nodes, trusted = self._nodes(walk)
         mean, level = walk.mean_degree(), self.settings.confidence
-        sizes = {
-            "nodes": on_log_scale(nodes, level),
-            "edges": on_log_scale(nodes * mean / 2, level),
-        }
-        if not trusted:
-            sizes = {name: Estimate(found.value, 0.0, math.inf) for name, found in sizes.items()}
+        trusted = trusted and on_log_scale(nodes[1], level).high < _WIDEST * float(nodes[0, 0])
+        sizes = {}
+        for name, (narrow, wide) in {"nodes": nodes, "edges": nodes * mean / 2}.items():
+            found = on_log_scale(narrow, level)
+            high = max(found.high, on_log_scale(wide, level).high) if trusted else math.inf
+            sizes[name] = replace(found, low=found.low * trusted, high=high)
         return sizes | {"mean_degree": on_log_scale(mean, level)}
 
     def sample(self) -> Sample | None:
-        scored = self._scored()
+        walk = self._blocks()
         with_arcs = self.settings.needs_links or bool(self.known.directed)
-        return scored and scored[0].sample(scored[1], with_arcs)
+        return walk.sample(self._nodes(walk)[0][0], with_arcs) if walk else None
 
-    def _scored(self) -> tuple[Blocks, Array, bool] | None:
+    def _blocks(self) -> Blocks | None:
         if self._path is None or self._path.steps < BLOCKS:
             return None
-        walk = Blocks(self.known, self._path.arcs, uniform=self.walk == "metropolis")
+        return Blocks(self.known, self._path.arcs, uniform=self.walk == "metropolis")
+
+    def _nodes(self, walk: Blocks) -> tuple[Array, bool]:
+        """The estimates of nodes, and whether enough coincidences stand behind them."""
         with np.errstate(all="ignore"):
             nodes, coincidences = self.count_nodes(walk)
         finite = np.isfinite(nodes) & (nodes > 0)
         trusted = finite.all() and (coincidences >= _LEAST_COINCIDENCES or self.known.exhausted)
-        fallback = nodes[0] if finite[0] else self.known.proved()[0]
-        return walk, np.where(finite, nodes, fallback), bool(trusted)
+        fallback = nodes[0, 0] if finite[0, 0] else self.known.proved()[0]
+        return np.where(finite, nodes, fallback), bool(trusted)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from crawler.estimators.return_times import from_tours
-from crawler.methods.base import Method
+from crawler.methods.base import SIZES, Method
 from crawler.methods.supernode import best_known, scout
 from crawler.result import Estimate
 from crawler.settings import Precision, Settings
@@ -24,7 +24,7 @@ class MeanTimeTours(Method):
     stops_when_exhausted = True
     cost_unit = "steps"
     clock: ClassVar[int] = MEAN_CLOCK
-    quantities: ClassVar[tuple[str, ...]] = ("nodes", "edges", "mean_degree")
+    quantities: ClassVar[tuple[str, ...]] = SIZES
     _tours: Tours | None = None
 
     @classmethod
@@ -48,7 +48,7 @@ class MeanTimeTours(Method):
         self.trails.append(tours)
         if not len(home.exits):
             return
-        pauses = settings.precision is not None
+        pauses = self.recording or settings.precision is not None
         for wanted in tours.run(self.step_limit - scouted, settings.tours or 2**62, pauses):
             self.steps = scouted + tours.steps
             yield wanted

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Install the Debian packages that some tests need. They start PostgreSQL and Chromium themselves.
+set -eu
+
+packages="chromium postgresql"
+[ "$(id -u)" = 0 ] && root= || root=sudo
+
+if ! dpkg -s $packages >/dev/null 2>&1; then
+    $root apt-get update -qq
+    $root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $packages
+fi

@@ -1,0 +1,55 @@
+import pytest
+
+import crawler
+import oracles
+from tests.helpers import Lists, Paged, lesmis_lists, scale_free_lists
+
+LISTS = scale_free_lists(1000)
+
+
+def test_reused_answers_are_not_asked_for_again(tmp_path):
+    db, first, second = tmp_path / "log.db", Paged(LISTS, 7), Paged(LISTS, 7)
+    crawler.estimate(first, 0, budget=300, seed=1, db=db)
+    result = crawler.estimate(second, 0, budget=300, seed=2, db=db, reuse=1)
+    assert not set(first.sent) & set(second.sent)
+    assert result.cost.reused == 300 - len({node for node, _ in second.sent}) > 50
+    assert result.estimates == crawler.estimate(Lists(LISTS), 0, budget=300, seed=2).estimates
+    assert crawler.replay(db).estimates == result.estimates
+
+
+def test_nothing_is_reused_unasked(tmp_path):
+    oracle = Lists(LISTS)
+    for _ in range(2):
+        crawler.estimate(oracle, 0, budget=50, seed=1, db=tmp_path / "log.db")
+    assert len(oracle.asked) == 100
+
+
+def test_an_offline_run_needs_no_source(tmp_path):
+    db = tmp_path / "log.db"
+    crawler.estimate(Lists(lesmis_lists()), "Valjean", budget=100, db=db)
+    result = crawler.estimate(db=db, offline=True, method="dtrw", epsilon=5, seed=1)
+    assert result.cost.requests == 0
+    assert result["edges"].value == pytest.approx(254, abs=7)
+
+
+def test_an_offline_run_names_the_node_it_lacks_and_can_go_on_online(tmp_path):
+    db, oracle = tmp_path / "log.db", Lists(LISTS)
+    crawler.estimate(oracle, 0, budget=50, seed=1, db=db)
+    with pytest.raises(
+        oracles.OracleError, match=r"offline, and needs \d+, which was never fetched"
+    ):
+        crawler.estimate(oracle, 0, budget=200, seed=2, db=db, offline=True)
+    assert len(oracle.asked) == 50
+    assert crawler.resume(db, source=oracle).cost.queries == 200
+    assert len(oracle.asked) == len(set(oracle.asked))
+
+
+def test_a_changed_file_is_not_mixed_into_a_run(tmp_path):
+    db, edges = tmp_path / "log.db", tmp_path / "edges.txt"
+    edges.write_text("1 2\n2 3\n3 4\n4 5\n")
+    crawler.estimate(edges, 1, budget=2, db=db)
+    edges.write_text("1 2\n2 3\n3 4\n4 1\n")
+    with pytest.raises(oracles.InputError, match="not the same"):
+        crawler.resume(db, budget=5)
+    with pytest.raises(oracles.InputError, match="not the same"):
+        crawler.estimate(edges, 1, db=db, reuse=1)
