@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
-from crawler.lab.world import Cell, Outcome, World
+from crawler.lab.crawls import Outcome
+from crawler.lab.world import Cell, World
 from crawler.methods import method_named
 from oracles.errors import InputError
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 
+from crawler.lab.crawls import Outcome
 from crawler.lab.journal import Journal
 from crawler.lab.progress import Progress
 from crawler.lab.workers import Batch, Workers
-from crawler.lab.world import Cell, Outcome
+from crawler.lab.world import Cell
 from oracles.errors import WalkcensusError
 
 BATCH_SECONDS = 0.25

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.lab.world import Cell, Outcome
+from crawler.lab.crawls import Outcome
+from crawler.lab.world import Cell
 
 
 class Score(NamedTuple):

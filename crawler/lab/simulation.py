@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from crawler.lab import workers as pools
+from crawler.lab.crawls import Outcome
 from crawler.lab.grid import budget_ladder, make_cells
 from crawler.lab.journal import Journal
 from crawler.lab.progress import Progress
 from crawler.lab.runner import run_cells
 from crawler.lab.study import Study
-from crawler.lab.world import Cell, Outcome, World
+from crawler.lab.world import Cell, World
 from crawler.settings import Precision
 from crawler.theory.network import Readable, listed
 from crawler.theory.truth import OF_ATTRIBUTE, Truth

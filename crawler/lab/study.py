@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from crawler.lab.crawls import Outcome
 from crawler.lab.scores import Need, Score, estimates_of, need, score
-from crawler.lab.world import Cell, Outcome
+from crawler.lab.world import Cell
 from crawler.settings import Precision
 from crawler.theory.tables import number, text_table, write_csv
 from oracles.errors import InputError

@@ -13,7 +13,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from crawler.lab.world import Cell, Outcome, World
+from crawler.lab.crawls import Outcome
+from crawler.lab.world import Cell, World
 from oracles.errors import InputError, WalkcensusError
 
 

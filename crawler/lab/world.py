@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from crawler.api import estimate_async
 from crawler.blocking import run_blocking
+from crawler.lab.crawls import Crawls, Outcome
+from crawler.settings import Settings
 from crawler.wording import printable
-from oracles.errors import OracleError
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle
 from oracles.protocol import Direction, NodeId, Page
@@ -50,23 +50,11 @@ class Cell:
         return ", ".join(parts + [f"±{self.epsilon}"] * (self.epsilon is not None))
 
 
-class Outcome(NamedTuple):
-    """What a study keeps of one crawl."""
-
-    seed: int
-    steps: int
-    queries: int
-    requests: int
-    stop_reason: str
-    estimates: dict[str, Sequence[float]]
-    """Each quantity's value, low and high."""
-
-
 class Pager:
     """Hands out another oracle's lists `size` ids at a time, so that a hub costs many requests."""
 
     def __init__(self, oracle: MemoryOracle, size: int) -> None:
-        self.traits = oracle.traits
+        self.traits, self.default_start = oracle.traits, oracle.default_start
         self._oracle = oracle
         self._size = size
         self._open: dict[tuple[Any, Direction], Page] = {}
@@ -113,27 +101,7 @@ class World:
         return run_blocking(self._crawl(cell, runs))
 
     async def _crawl(self, cell: Cell, runs: Sequence[int]) -> list[Outcome]:
-        settings = {name: value for name, value in asdict(cell).items() if value} | self.settings
+        given = {name: value for name, value in vars(cell).items() if value}
         oracle = Pager(self.oracle, self.page_size) if self.page_size else self.oracle
-        outcomes = []
-        for seed in map(self.run_seed, runs):
-            settings["start"] = cell.start or [
-                self.oracle.default_start(seed, settings.get("links"))
-            ]
-            try:
-                result = await estimate_async(oracle, seed=seed, **settings)
-            except OracleError:  # the requests ran out inside the start's own list
-                if not cell.max_requests:
-                    raise
-                outcomes.append(Outcome(seed, 0, 1, cell.max_requests, "max_requests", {}))
-                continue
-            estimates: dict[str, Sequence[float]] = {
-                name: [float(found.value), float(found.low), float(found.high)]
-                for name in self.quantities
-                if (found := result.estimates.get(name))
-            }
-            cost, reason = result.cost, str(result.stop_reason)
-            outcomes.append(
-                Outcome(seed, cost.steps, cost.queries, cost.requests, reason, estimates)
-            )
-        return outcomes
+        crawls = Crawls(oracle, Settings(**given, **self.settings), self.quantities)
+        return [await crawls.outcome(self.run_seed(run)) for run in runs]

@@ -35,10 +35,12 @@ STATE = np.dtype(
     [(name, np.uint64) for name in ("seed", "row", "length", "held")]
     + [(name, np.int64) for name in ("steps", "made", "tours", "tour_limit", "oldest", "moves")]
     + [(name, np.int64) for name in ("clock", "recording", "eager", "capacity", "most_capacity")]
+    + [("last_looker", np.int64)]
     + [("time", np.float64), ("groups", np.float64, (GROUPS, 3))]
 )
 """`groups` holds the tours, moves and time of each group; tour k belongs to group k mod 256.
-`moves` and `time` are those of the open tour."""
+`moves` and `time` are those of the open tour. `last_looker` is the youngest leg that filled in
+a hop."""
 
 
 @inlined
@@ -138,6 +140,7 @@ def advance(
                     row = _row(nodes, members, home, arcs[arc].source)
                 else:
                     row = hops[slot] = _row(nodes, members, home, arrival(arcs, arc))
+                    state.last_looker = max(state.last_looker, lane.leg)
             lane.row = row
             lane.counter += np.uint64(own) * GOLDEN
             lane.filled += own

@@ -106,6 +106,16 @@ class Tours:
                     break
             yield ()
 
+    def drew_every_node(self) -> bool:
+        """Whether the scored steps alone are sure to have needed every answer that is known."""
+        known, exits = self._known, self.home.exits
+        choices = np.concatenate([exits, np.arange(known.arc_count)])
+        met = np.zeros(known.node_count, np.bool_)
+        met[self.home.nodes] = True
+        met[known.arcs["target"][choices[self._hops[: len(choices)] != 0]]] = True
+        all_scored = self._state["last_looker"] < self._state["oldest"]
+        return bool(all_scored and np.count_nonzero(met) == len(known.answered))
+
     def chunk(self, number: int) -> Chunk:
         steps = self.steps - number * CHUNK_STEPS
         return Chunk.of(CODEC, steps, int(self._state["length"]), self._words)

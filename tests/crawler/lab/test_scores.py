@@ -2,8 +2,9 @@ import math
 
 import pytest
 
+from crawler.lab.crawls import Outcome
 from crawler.lab.scores import need, score
-from crawler.lab.world import Cell, Outcome
+from crawler.lab.world import Cell
 
 
 def outcome(*estimate, queries=10):

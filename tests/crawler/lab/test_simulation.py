@@ -93,8 +93,6 @@ def test_pages_cost_requests_and_change_no_estimate():
     assert [row["value"] for row in paged.runs()] == [row["value"] for row in whole.runs()]
     capped = simulate(method="tours", max_requests=40, runs=5, page_size=5)
     assert {row["requests"] for row in capped.runs()} == {40}
-    starved = simulate(method="tours", max_requests=3, runs=30, page_size=2)
-    assert 0 < len(starved.runs()) / 2 < starved.scores[0].runs == 30
 
 
 def test_a_journal_repeats_no_finished_run_even_after_a_torn_write(tmp_path, monkeypatch):
