@@ -28,7 +28,7 @@ def traits_of(oracle: Any) -> Traits:
 def pager_of(oracle: Any, traits: Traits) -> Pager:
     """Of `page` and `neighbours`, uses whichever the oracle's own class defined last."""
     holders = [getattr(oracle, "__dict__", {}), *map(vars, type(oracle).__mro__)]
-    paged = next(("page" in h for h in holders if "page" in h or "neighbours" in h))
+    paged = next("page" in h for h in holders if "page" in h or "neighbours" in h)
     if not paged and traits.directions == ("out", "in"):
         raise InputError(
             "an oracle that offers in-links must answer by page(node, direction, cursor)"

@@ -86,7 +86,7 @@ class Fetcher:
                 if not counted and self._sender.requests > before:
                     self.queries, counted = self.queries + 1, True
             if page is None and listing.cursor is not None:
-                if restarted:
+                if restarted and listing.ids:
                     raise OracleError(f"the list of {node!r} broke off twice before its end")
                 restarted = True
             listing.take(page)

@@ -33,16 +33,21 @@ class Listing:
     listed_attributes: list[tuple[NodeId, Attributes]] | None = None
     split: tuple[int, int] | None = None
     _idle = 0
+    _broke_off = False
 
     def __init__(self, node: NodeId, max_degree: int | None, multigraph: bool) -> None:
         self.node, self._max_degree, self._multigraph = node, max_degree, multigraph
 
     def take(self, page: Page | None) -> None:
-        """Add the next page. None stands for "unavailable", which mid-list means: begin again."""
+        """Add the next page. None stands for "unavailable", which mid-list means: begin again.
+
+        A list that twice breaks off before its first id, as after a redirect, is unavailable too.
+        """
         self.pages += 1
         if page is None:
-            if self.cursor is None:
+            if self.cursor is None or (self._broke_off and not self.ids):
                 self._leave_out("unavailable")
+            self._broke_off = True
             self.ids, self.cursor, self.listed_attributes = (), None, None
             return
         if self.cursor is None and page.cursor is None:

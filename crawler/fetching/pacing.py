@@ -1,16 +1,46 @@
 """When the next request may go: the source's rates, its stated quota, and any wait it asked for."""
 
 import asyncio
+import math
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from asyncio_throttle import Throttler
+from asyncio_throttle.throttler import Throttler
 
-from oracles.protocol import Quota
+from oracles.protocol import Page
+
+LONGEST_WAIT = 86_400.0
+"""After a day the source is asked again, whatever it said."""
 
 _SLACK = 1.02  # a server times a request by its arrival, which comes a varying while after sending
 _TICK = 0.002
+
+
+class Allowance:
+    """How many requests the source's quota lets be in flight, from the replies so far.
+
+    While nothing is known of the current window, that is one, whose reply will tell.
+    """
+
+    def __init__(self) -> None:
+        self.remaining = 0.0
+        self.renewal = 0.0
+        self._learnt_at = 0.0
+
+    def room(self, now: float) -> float:
+        return self.remaining if now < self.renewal else max(self.remaining, 1)
+
+    def note(self, reply: object, sent_at: float, now: float) -> None:
+        quota = reply.quota if isinstance(reply, Page) else None
+        if quota is None:
+            unlimited = isinstance(reply, Page) and now >= self.renewal
+            self.remaining = math.inf if unlimited else self.remaining - 1
+        # Of two requests that overlapped, the server met last the one that it left with less.
+        elif quota.remaining <= self.remaining or sent_at >= self._learnt_at or now >= self.renewal:
+            self.remaining, self._learnt_at = quota.remaining, now
+            self.renewal = now + min(quota.seconds, LONGEST_WAIT)
 
 
 class Pacer:
@@ -24,58 +54,65 @@ class Pacer:
         on_wait: Callable[[float], None],
     ) -> None:
         self._rates = [(count, seconds * _SLACK + _TICK) for count, seconds in rates]
-        self._throttles = [Throttler(count, seconds, _TICK) for count, seconds in self._rates]
+        self._throttles = [
+            Throttler(count, seconds, max(_TICK, seconds / 1000)) for count, seconds in self._rates
+        ]
         self._sent = sorted(sent)
         self._on_wait = on_wait
         self._queue = asyncio.Lock()  # the throttle alone is unfair, and every waiter would poll
-        self._allowance: int | None = None
-        self._renewal = 0.0
+        self._settled = asyncio.Event()
+        self._allowance = Allowance()
         self.held_until = held_until
         self.in_flight = 0
 
     async def admit(self) -> None:
-        """Wait for a turn. The caller must then call `settle`."""
-        if self._throttles or self._allowance is not None or self.held_until:
+        """Wait for a turn. The caller must then `settle` it, or `release` it unused."""
+        if self._throttles or self._queue.locked() or not self._is_clear(time.time()):
             async with self._queue:
-                await self._wait_out_holds()
+                await self._wait_until_clear()
                 for throttle, (count, seconds) in zip(self._throttles, self._rates, strict=True):
                     await self._pass(throttle, count, seconds)
-                await self._wait_out_holds()
-                if self._allowance is not None:
-                    self._allowance -= 1
+                await self._wait_until_clear()
         self.in_flight += 1
 
-    def settle(self, quota: Quota | None) -> float | None:
-        """Note a request's end. Returns the time until which the quota is spent, if it is."""
+    def release(self) -> None:
         self.in_flight -= 1
-        if quota is None:
-            return None
-        self._allowance = quota.remaining - self.in_flight
-        self._renewal = time.time() + quota.seconds
-        return self._renewal if self._allowance <= 0 else None
+        self._settled.set()
+
+    def settle(self, reply: object, sent_at: float, now: float) -> float | None:
+        """Note a request's end. Returns the time until which the quota is spent, if it is."""
+        self.release()
+        allowance = self._allowance
+        allowance.note(reply, sent_at, now)
+        spent = now < allowance.renewal and allowance.remaining <= self.in_flight
+        return allowance.renewal if spent else None
 
     def hold(self, seconds: float) -> float:
-        """Send nothing for a while. Returns the time at which that ends."""
-        self.held_until = max(self.held_until, time.time() + seconds)
+        """Send nothing for a while, and then one request alone. Returns when the hold ends."""
+        self.held_until = max(self.held_until, time.time() + min(seconds, LONGEST_WAIT))
+        self._allowance = Allowance()
         return self.held_until
 
-    async def _wait_out_holds(self) -> None:
-        while True:
-            spent = self._allowance is not None and self._allowance <= 0
-            wait = max(self.held_until, self._renewal if spent else 0) - time.time()
-            if wait <= 0:
-                self._allowance = None if spent else self._allowance
-                return
-            self._on_wait(wait)
-            await asyncio.sleep(min(wait, 1))
+    def _is_clear(self, now: float) -> bool:
+        return now >= self.held_until and self._allowance.room(now) > self.in_flight
+
+    async def _wait_until_clear(self) -> None:
+        while not self._is_clear(now := time.time()):
+            allowance = self._allowance
+            wait = (self.held_until if now < self.held_until else allowance.renewal) - now
+            if wait > 0 and not self.in_flight:
+                self._on_wait(wait)
+            self._settled.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(wait, 1) if wait > 0 else None):
+                    await self._settled.wait()
 
     async def _pass(self, throttle: Throttler, count: int, seconds: float) -> None:
-        while True:
-            earlier = len(self._sent) - bisect_right(self._sent, time.time() - seconds)
+        while earlier := len(self._sent) - bisect_right(self._sent, time.time() - seconds):
             throttle.rate_limit = count - earlier
-            try:
-                async with asyncio.timeout(min(seconds / 100, 1) if earlier else None):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(seconds / 100, 1)):
                     await throttle.acquire()
                 return
-            except TimeoutError:
-                continue
+        throttle.rate_limit = count
+        await throttle.acquire()

@@ -22,11 +22,6 @@ from oracles.protocol import Attributes, Direction, NodeId, Page, Quota, Traits
 POLITE_RATE = "10/s"
 """For a server on another machine, when neither the profile nor the user gives a rate."""
 
-MAX_REDIRECTS = 5
-
-# A cursor is the target of the next request. While redirects have kept a list from starting,
-# it has this mark before it, once for each.
-_HOP = "^"
 _IDS = list[str | int]
 
 
@@ -72,7 +67,6 @@ class HttpOracle:
             listing.rules += profile.rules
         self._judge = Judge(self._secrets.mask, self._server.token_advice)
         self._moved: dict[NodeId, str] = {}
-        self._vanished: set[str] = set()
 
         name = self._server.origin + routes[0].url
         if source in PROFILES:
@@ -114,25 +108,12 @@ class HttpOracle:
         await self._server.close()
 
     async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
+        """A cursor is the path and query of the next request, which a redirect also gives."""
         listing = self._profile.lists[direction]
         first = _fill(listing.url, node)
-        started = cursor is not None and not cursor.startswith(_HOP)
-        if cursor in self._vanished:
-            self._vanished.remove(cursor)
-            await self._ask(first, listing.rules)
-            raise RequestFailed("a later page of a list is not found, though its first is")
-        try:
-            reply, quota = await self._ask(cursor.lstrip(_HOP) if cursor else first, listing.rules)
-        except NodeUnavailable as error:
-            if not (cursor and started):
-                raise
-            # Only the first page can say that a node is gone: the retry will ask for that.
-            self._vanished.add(cursor)
-            raise RequestFailed(f"a later page of a list is not found ({error})") from None
+        reply, quota = await self._ask(cursor or first, listing.rules)
         if reply.status in REDIRECTS:
-            if started:
-                return Page((), self._server.follow(reply, reply.headers["Location"]), quota=quota)
-            return Page((), self._redirected(reply, cursor or ""), quota=quota)
+            return Page((), self._server.follow(reply, reply.headers["Location"]), quota=quota)
         return self._read(listing, reply, first, quota)
 
     def is_id(self, name: NodeId) -> bool:
@@ -146,11 +127,11 @@ class HttpOracle:
         else:
             raise NodeUnavailable("this API has no names of that form")
         place = self._moved.get(name) or _fill(lookup.url, match[1 if lookup.match.groups else 0])
-        reply, _ = await self._ask(place.lstrip(_HOP), self._profile.rules)
+        reply, _ = await self._ask(place, self._profile.rules)
         self._moved.pop(name, None)
         if reply.status in REDIRECTS:
-            self._moved[name] = self._redirected(reply, place)
-            raise RequestFailed("redirected", wait=0.0)  # the retry goes to the new place
+            self._moved[name] = self._server.follow(reply, reply.headers["Location"])
+            raise RequestFailed("the API redirects")  # the retry goes to the new place
         if lookup.gone and lookup.gone.find(reply.body):
             raise NodeUnavailable("the API knows no such name")
         return self._checked_ids([lookup.id.find(reply.body)], f"`{lookup.id.text}`")[0]
@@ -160,12 +141,6 @@ class HttpOracle:
         quota = self._profile.quota.read(reply.headers)
         self._judge.check(reply, rules, quota)
         return reply, quota
-
-    def _redirected(self, reply: Reply, cursor: str) -> str:
-        hops = len(cursor) - len(cursor.lstrip(_HOP)) + 1
-        if hops > MAX_REDIRECTS:
-            raise OracleError(f"the API redirects more than {MAX_REDIRECTS} times in a row")
-        return _HOP * hops + self._server.follow(reply, reply.headers["Location"])
 
     def _read(self, listing: Listing, reply: Reply, first: str, quota: Quota | None) -> Page:
         items = listing.items.find(reply.body)
