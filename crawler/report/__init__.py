@@ -1,0 +1,1 @@
+"""A logged run as one HTML page, and the page's plots as functions."""

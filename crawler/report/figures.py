@@ -1,0 +1,108 @@
+"""Which figures a run's report has, and what their captions say."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from crawler.records.record import Record
+from crawler.report import plots
+from crawler.report.axes import ROW_INCHES
+from crawler.report.reading import opening, result_of
+from crawler.report.sketch import sketch
+from crawler.report.spending import duration, spending
+from crawler.report.tours import tour_counts
+from crawler.theory.truth import Truth
+
+_SIZE = (4.5, 3.2)
+
+
+class Panel(NamedTuple):
+    title: str
+    caption: str
+    draw: Callable[[Axes], Axes]
+    size: tuple[float, float] = _SIZE
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def convergence(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
+    """Against steps as well, if most of them cost no query."""
+    history, walked_on = record.history, record.cost.steps > 10 * record.cost.queries
+    for against in ("queries", "steps") if walked_on else ("queries",):
+        for name in ("nodes", "edges"):
+            if history and name in history[-1].estimates:
+                caption = "What the run would have reported, had it stopped at each point."
+                if against == "steps":
+                    caption = "Steps over lists that were already read cost no queries."
+                true = truth.get(name)
+                draw = partial(plots.estimate, record, quantity=name, against=against, truth=true)
+                yield Panel(f"{name.capitalize()} against {against}", caption, draw)
+
+
+def network(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
+    result, (known, _, whole) = result_of(record), opening(record)
+    if not known.answered:
+        return
+    queried = "the queried nodes" if whole else f"the first {len(known.answered):,} nodes queried"
+    bins = "Above 4, degrees share bins that double in width."
+    laws = list(result.distributions) if result else []
+    for name in laws:
+        caption = bins
+        if name == laws[0] and result and result.verdict != "exact":
+            caption += f" Grey shows {queried}, with no weights."
+        if name.startswith("listed"):
+            caption += " A list's length includes private nodes and links that are not returned."
+        true = truth.network.degrees if isinstance(truth, Truth) and name == "degree" else None
+        title = name.replace("in_", "in-").replace("out_", "out-").replace("_", " ").capitalize()
+        draw = partial(plots.degrees, record, name=name, truth=true)
+        yield Panel(f"{title} distribution", caption, draw)
+    if not laws:
+        caption = f"The degrees of {queried}."
+        if not (known.exhausted and whole):
+            caption += " Walks favour hubs, so this is no estimate of the network's distribution."
+        yield Panel("Degrees met", f"{caption} {bins}", partial(plots.degrees, record))
+    caption = "Distinct ids in the lists read so far. The curve flattens as the lists overlap."
+    yield Panel("Discovery", caption, partial(plots.discovery, record, truth=truth.get("nodes")))
+    if tours := tour_counts(record):
+        count, made = tours.total(), result.cost.tours if result else 0
+        read = f"The first {count:,} of {made:,} tours" if count < made else counted(count, "tour")
+        caption = f"{read}; the longest took {counted(max(tours), 'step')}."
+        caption += " The more steps lie in rare, long tours, the slower an estimate settles."
+        yield Panel("Tour lengths", caption, partial(plots.tour_lengths, record))
+
+
+def cost(record: Record) -> Iterator[Panel]:
+    spent = spending(record)
+    if not spent.kinds:
+        return
+    size = (_SIZE[0], ROW_INCHES * max(len(spent.kinds), len(spent.shares)))
+    caption = f"{counted(len(spent.sent), 'request')} in all. Each page and each retry is one."
+    if lost := record.run.unconfirmed:
+        caption += f" Up to {lost:,} more were in flight at a kill."
+    yield Panel("Where requests went", caption, partial(plots.requests, record), size)
+    caption = f"{duration(spent.seconds)} of running time."
+    if spent.breaks:
+        stopped = duration(sum(seconds for _, seconds in spent.breaks))
+        caption += f" That leaves out {counted(len(spent.breaks), 'break')} of {stopped} in all."
+    yield Panel("Where time went", caption, partial(plots.time_spent, record), size)
+    yield Panel("Pace", "Where the line is flat, nothing was sent.", partial(plots.pace, record))
+    caption = "From sending a request to its reply or failure."
+    yield Panel("Latency", caption, partial(plots.latency, record))
+
+
+def crawl(record: Record) -> Iterator[Panel]:
+    drawn, known = sketch(record), opening(record).known
+    if not drawn.queried:
+        return
+    caption = f"The {counted(drawn.queried, 'node')} queried"
+    if drawn.queried < len(known.answered):
+        caption = f"The first {drawn.queried:,} nodes queried"
+    caption += ", sized by degree"
+    if listed := len(drawn.nodes) - drawn.queried:
+        caption += f", and {listed:,} more from the lists they gave"
+    caption += "." if record.run.traits.directions == ("any",) else ". Directions are not shown."
+    yield Panel("The crawl", caption, partial(plots.drawing, record), (5, 5.5))

@@ -1,0 +1,174 @@
+"""The words and tables of a run's report, set in its template with the figures."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from crawler import wording
+from crawler.records.record import Record
+from crawler.report import figures
+from crawler.report.reading import estimates_of, opening, result_of
+from crawler.report.spending import duration, spending
+from crawler.report.svg import inline
+from crawler.result import Result
+from crawler.settings import STOPS
+
+MOST_ROWS = 500
+MOST_NAMES = 10
+LONGEST_TEXT = 400
+_DIGEST = "#[-0-9a-f]{12,}$"
+_NO_RESULT = {
+    "running": "This run is still going.",
+    "killed": "This run was killed, and can be resumed.",
+    "interrupted": "This run was interrupted, and can be resumed.",
+    "failed": "This run failed, and can be resumed.",
+}
+
+
+def render(record: Record, truth: Mapping[str, float]) -> str:
+    sections = {
+        "convergence": figures.convergence(record, truth),
+        "network": figures.network(record, truth),
+        "cost": figures.cost(record),
+        "crawl": figures.crawl(record),
+    }
+    drawn = {
+        name: [(panel, inline(panel.draw, panel.size, panel.title)) for panel in panels]
+        for name, panels in sections.items()
+    }
+    templates = Environment(
+        loader=PackageLoader("crawler.report", "."),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    result, run = result_of(record), record.run
+    began = datetime.fromtimestamp(run.sittings[0][0] if run.sittings else run.created, UTC)
+    return templates.get_template("page.html").render(
+        run=run,
+        source=re.sub(_DIGEST, "", run.traits.name) or "A crawl",
+        began=f"{began:%Y-%m-%d %H:%M} UTC",
+        version=version("walkcensus"),
+        verdict=_verdict(record),
+        firm=result is not None and result.verdict != "lower bound",
+        state=_state(record),
+        remarks=_remarks(record),
+        laws=_laws(result),
+        causes=[(c or "not recorded", kind, f"{n:,}") for kind, c, n in spending(record).causes],
+        hubs=_hubs(record),
+        settings=_settings(record),
+        figures=drawn,
+        **_estimates(record, truth),
+    )
+
+
+def _as_text(value: Any) -> Any:
+    """Every string in the page is escaped, of bounded length, and free of control characters."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return wording.printable(value[:LONGEST_TEXT]) + "…" * (len(value) > LONGEST_TEXT)
+
+
+def _verdict(record: Record) -> str:
+    if result := result_of(record):
+        return wording.verdict(result)
+    if record.history:
+        spent = figures.counted(record.history[-1].queries, "query", "queries")
+        level = f"{record.run.settings.confidence * 100:g}%"
+        return f"Provisional: the estimates last logged, after {spent}, with {level} intervals."
+    if opening(record).known.answered:
+        return "No estimate: none has been logged yet."
+    return "No estimate: the start has not been read."
+
+
+def _state(record: Record) -> str | None:
+    state = _NO_RESULT.get(record.status)
+    if state and not record.run.result and result_of(record):
+        return f"{state} The estimates come from replaying its log."
+    if record.status == "killed" and record.history:
+        return f"{state} For all its estimates, use: walkcensus replay {record.run.id}"
+    return state
+
+
+def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
+    """The headline counts, and the table of everything."""
+    estimates, cost = estimates_of(record), record.cost
+    tiles = []
+    for name in ("nodes", "edges"):
+        if found := estimates.get(name):
+            if math.isfinite(found.high):
+                tiles.append((name, wording.number(found.value), wording.interval(found)))
+            else:
+                tiles.append((name, f"≥ {wording.number(found.low)}", "no upper bound"))
+    tiles.append(("queries", f"{cost.queries:,}", figures.counted(cost.requests, "request")))
+    seconds = spending(record).seconds
+    tiles.append(("running time", duration(seconds), figures.counted(cost.steps, "step")))
+    rows = [
+        [name, wording.number(found.value), wording.interval(found)]
+        + [wording.number(truth[name]) if name in truth else ""] * bool(truth)
+        for name, found in list(estimates.items())[:MOST_ROWS]
+    ]
+    return {"tiles": tiles, "rows": rows, "more": len(estimates) - len(rows), "truth": bool(truth)}
+
+
+def _remarks(record: Record) -> list[str]:
+    if not (result := result_of(record)):
+        return list(record.run.traits.notes)
+    paid = replace(result.cost, queries=record.cost.queries, requests=record.cost.requests)
+    return wording.remarks(replace(result, cost=paid))
+
+
+def _laws(result: Result | None) -> dict[str, list[list[str]]]:
+    return {
+        name: [
+            [
+                f"{least:,}" if least == most else f"{least:,} to {most:,}",
+                wording.number(share.value),
+                wording.interval(share),
+            ]
+            for least, most, share in bins
+        ]
+        for name, bins in (result.distributions if result else {}).items()
+    }
+
+
+def _hubs(record: Record) -> dict[str, Any]:
+    known, _, whole = opening(record)
+    degrees = known.nodes["degree"][known.answered]
+    top = [row for row in np.argsort(-degrees, kind="stable")[:MOST_NAMES] if degrees[row]]
+    return {
+        "among": "" if whole else f" among the first {len(degrees):,}",
+        "rows": [
+            (str(known.names.ids[known.answered[row]]), f"{degrees[row]:,}", f"{row + 1:,}")
+            for row in top
+        ],
+    }
+
+
+def _settings(record: Record) -> dict[str, str]:
+    """What decides the run. How its source is opened is left out, as that may hold local paths."""
+    settings = record.run.settings
+    names = ("method", "seed", *STOPS, "max_requests", "confidence", "walkers", "links")
+    found = {name: getattr(settings, name) for name in (*names, "max_degree", "supernode")}
+    found |= {
+        "start": _listed(settings.start),
+        "answers reused from": _listed(record.run.reuses),
+        "source": record.run.traits.name,
+    }
+    return {name: str(value) for name, value in found.items() if value not in (None, "")}
+
+
+def _listed(values: Iterable[Any]) -> str:
+    names = list(map(str, values))
+    more = len(names) - MOST_NAMES
+    return ", ".join(names[:MOST_NAMES]) + f" and {more:,} more" * (more > 0)

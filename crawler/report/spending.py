@@ -1,0 +1,132 @@
+"""Where a run's requests and time went."""
+
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import distinct, func, select
+
+from crawler.log.database import Database
+from crawler.log.schema import requests
+from crawler.records.record import Record
+from crawler.report.reading import per_record
+from crawler.walking.arrays import Array
+
+SETBACKS = ("throttled", "failed", "refused", "abandoned")
+MOST_CAUSES = 5
+_BATCH = 50_000
+_UNITS = {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
+
+
+class Spending(NamedTuple):
+    """Times are in seconds on the run's own clock, which stands still while no process runs it."""
+
+    kinds: dict[str, int]
+    """Requests, by what they brought."""
+
+    causes: list[tuple[str, str, int]]
+    """The commonest setbacks, as (outcome, cause, requests)."""
+
+    sent: Array
+    latencies: Array
+    seconds: float
+    shares: dict[str, float]
+    """`seconds`, divided among what the run was doing."""
+
+    breaks: list[tuple[float, float]]
+    """When the run was resumed, and how long it had been stopped."""
+
+
+@per_record
+def spending(record: Record) -> Spending:
+    asked, own = requests.c, requests.c.run == record.run.id
+    with Database(record.db) as database:
+        kinds = _kinds(database, own)
+        causes = database.rows(
+            select(asked.outcome, func.coalesce(asked.detail, ""), func.count())
+            .where(own, asked.outcome.in_(SETBACKS))
+            .group_by(asked.outcome, asked.detail)
+            .order_by(func.count().desc(), asked.outcome, asked.detail)
+            .limit(MOST_CAUSES)
+        )
+        span = (asked.sent_at, asked.sent_at + asked.seconds)
+        holds = _spans(database, (span[1], asked.held_until), own, asked.held_until > span[1])
+        failures = _spans(database, span, own, asked.outcome == "failed")
+        flights = _spans(database, span, own)
+
+    sittings = _sittings(record, flights)
+    lengths = sittings[:, 1] - sittings[:, 0]
+    clock = np.c_[np.cumsum(lengths) - lengths, np.cumsum(lengths)]
+    sent = np.sort(flights[:, 0])
+    following = np.append(sent, sittings[-1, 1])[np.searchsorted(sent, failures[:, 1])]
+    activities = {
+        "awaiting replies": flights,
+        "told to wait": holds,
+        "pausing to retry": np.c_[failures[:, 1], following],
+        "pacing, walking, logging": sittings,
+    }
+    shares: dict[str, float] = {}
+    busy = np.empty((0, 2))
+    for name, spans in activities.items():  # a moment counts for the first activity that has it
+        busy = _merged(np.r_[busy, np.interp(spans, sittings.ravel(), clock.ravel())])
+        shares[name] = max(float(np.diff(busy).sum()) - sum(shares.values()), 0.0)
+    stopped = sittings[1:, 0] - sittings[:-1, 1]
+    return Spending(
+        kinds=kinds,
+        causes=list(map(tuple, causes)),
+        sent=np.interp(sent, sittings.ravel(), clock.ravel()),
+        latencies=np.maximum(flights[:, 1] - flights[:, 0], 0),
+        seconds=float(lengths.sum()),
+        shares={name: seconds for name, seconds in shares.items() if seconds > 1e-6},
+        breaks=list(zip(clock[1:, 0].tolist(), stopped.tolist(), strict=True)),
+    )
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """The name and length of the unit that suits `seconds`."""
+    fitting = (unit for unit in _UNITS.items() if seconds >= unit[1] * (2 if unit[1] > 1 else 1))
+    return next(fitting, ("µs", 1e-6))
+
+
+def duration(seconds: float) -> str:
+    name, size = time_unit(seconds)
+    return f"{float(f'{seconds / size:.3g}'):,g} {name}"
+
+
+def _kinds(database: Database, own: Any) -> dict[str, int]:
+    asked = requests.c
+    answered, lists = asked.outcome == "answered", func.count(distinct(asked.query))
+    pages = func.count(asked.query).filter(answered)
+    kinds = {
+        "first pages": lists.filter(answered),
+        "further pages": pages - lists.filter(answered),
+        "private or deleted": func.count(asked.query).filter(asked.outcome == "unavailable"),
+        "name look-ups": func.count().filter(asked.query.is_(None), asked.outcome.not_in(SETBACKS)),
+        **{outcome: func.count().filter(asked.outcome == outcome) for outcome in SETBACKS},
+    }
+    (counts,) = database.rows(select(*kinds.values()).where(own))
+    return {name: count for name, count in zip(kinds, counts, strict=True) if count}
+
+
+def _spans(database: Database, ends: tuple[Any, Any], *conditions: Any) -> Array:
+    with database.transaction() as connection:
+        batches = connection.execute(select(*ends).where(*conditions)).partitions(_BATCH)
+        return np.fromiter(chain.from_iterable(chain.from_iterable(batches)), float).reshape(-1, 2)
+
+
+def _sittings(record: Record, flights: Array) -> Array:
+    """When a process was running it. One that was killed sent requests after its last commit."""
+    sittings = np.array(record.run.sittings or [[record.run.created] * 2], float)
+    within = np.searchsorted(sittings[1:, 0], flights[:, 0], "right")
+    np.minimum.at(sittings[:, 0], within, flights[:, 0])
+    np.maximum.at(sittings[:, 1], within, flights[:, 1])
+    return np.maximum.accumulate(sittings.ravel()).reshape(-1, 2)  # a clock may have been set back
+
+
+def _merged(spans: Array) -> Array:
+    """The same stretches of time, with no two overlapping."""
+    begins, ends = spans[np.argsort(spans[:, 0], kind="stable")].T
+    ends = np.maximum.accumulate(np.maximum(begins, ends))
+    begins = np.maximum(begins, np.r_[begins[:1], ends[:-1]])
+    merged: Array = np.c_[begins, ends]
+    return merged
