@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -88,7 +88,7 @@ def _run_adopted(cell: Cell, runs: Sequence[int]) -> Batch:
 def dask_cluster(world: World, address: str) -> Iterator[Workers]:
     """The scheduler keeps the world and the tasks, so it can replace what a lost worker held."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("a Dask cluster needs: pip install 'dask[distributed]'") from error
     try:
@@ -106,5 +106,8 @@ def dask_cluster(world: World, address: str) -> Iterator[Workers]:
                 lambda cell, runs: executor.submit(run_batch, shared, cell, runs),
                 lambda: 2 * max(1, sum(client.nthreads().values())),
             )
+        except (CancelledError, KilledWorker) as error:
+            cause = "kept losing workers" if isinstance(error, KilledWorker) else "went away"
+            raise WalkcensusError(f"the Dask cluster at {address} {cause}") from error
         finally:
             executor.shutdown(wait=False)
