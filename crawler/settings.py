@@ -164,7 +164,7 @@ class Settings(Measures, Limits):
     links: str | None = _option("Which network of a directed source to estimate.", "both|mutual")
     max_degree: int | None = _option("Leave out nodes that list more than this many.", "N")
     supernode: int | None = _option("Find a SuperNode of this many nodes for the tours.", "K")
-    supernode_strategy: str = _option("How to find it.", "hubs|greedy", "greedy")
+    supernode_strategy: str = _option("How to find it.", "hubs|greedy", "hubs")
     probing: bool | None = None
     """Whether the run may spend queries on sampling links. Fixed by the measures it begins with."""
 
