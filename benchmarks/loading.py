@@ -70,7 +70,7 @@ def edge_list(folder: Path, links: int, ids: str) -> Path:
 
 
 def load(folder: Path, links: int) -> None:
-    print("| Ids | Reader | Seconds | CPU seconds | Peak MB | Time against ours |")
+    print("| Ids | Reader | Seconds | CPU seconds | Peak MB | CPU against ours |")
     print("|---|---|---:|---:|---:|---:|")
     for ids in ("numbers", "names"):
         path = edge_list(folder, links, ids)
@@ -79,7 +79,7 @@ def load(folder: Path, links: int) -> None:
             # Leaving at once spares each reader the time that it takes to free its graph.
             usage = measure(f"import os; path = {str(path)!r}; {code}; os._exit(0)")
             ours = ours or usage
-            print(f"| {ids} | {name} | {usage} | {usage.seconds / ours.seconds:.1f}× |", flush=True)
+            print(f"| {ids} | {name} | {usage} | {usage.cpu / ours.cpu:.1f}× |", flush=True)
 
 
 def store(folder: Path, links: int) -> None:

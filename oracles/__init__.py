@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from oracles.graph import Graph
     from oracles.http.oracle import HttpOracle
     from oracles.memory import MemoryOracle
+    from oracles.mock.api import MockApi
     from oracles.sources import open_source
     from oracles.sql.edge_table import EdgeTableOracle
     from oracles.sql.store import StoreOracle
     from oracles.sql.writing import import_graph
+    from oracles.testing.contract import check_oracle
 
 __getattr__ = lazy_names(
     __name__,
@@ -30,7 +32,9 @@ __getattr__ = lazy_names(
         "Graph": "graph",
         "HttpOracle": "http.oracle",
         "MemoryOracle": "memory",
+        "MockApi": "mock.api",
         "StoreOracle": "sql.store",
+        "check_oracle": "testing.contract",
         "import_graph": "sql.writing",
         "load_graph": "files.loading",
         "open_source": "sources",
@@ -43,6 +47,7 @@ __all__ = [
     "HttpOracle",
     "InputError",
     "MemoryOracle",
+    "MockApi",
     "NodeUnavailable",
     "Oracle",
     "OracleError",
@@ -54,6 +59,7 @@ __all__ = [
     "Throttled",
     "Traits",
     "WalkcensusError",
+    "check_oracle",
     "import_graph",
     "load_graph",
     "open_source",

@@ -27,9 +27,10 @@ class MemoryOracle(LocalOracle):
         **options: Any,
     ) -> None:
         self.graph = graph = load_graph(source, **options)
-        self._private = frozenset(map(graph.index, [private] if type(private) is str else private))
+        self.private = frozenset(map(graph.index, [private] if type(private) is str else private))
+        """The indices of the private nodes."""
         offered = offered_directions(graph.directed, directions)
-        hidden = sorted(self._private)
+        hidden = sorted(self.private)
         name, recipe = f"{graph.label}#{graph.fingerprint}", graph.recipe
         if hidden:
             name += "-" + hashlib.sha256(str(hidden).encode()).hexdigest()[:8]
@@ -50,11 +51,11 @@ class MemoryOracle(LocalOracle):
     ) -> Page:
         graph = self.graph
         index = graph.find(node)
-        if index is None or index in self._private:
+        if index is None or index in self.private:
             raise NodeUnavailable(f"node {node!r} is {'unknown' if index is None else 'private'}")
         ids = (graph.reversed if direction == "in" else graph).listed(index)
         return Page(ids, None, graph.attributes_of(index) if graph.attributes else None)
 
     def _start(self, seed: int, mutual: bool) -> NodeId:
-        members = largest_component(self.graph, mutual=mutual, without=self._private)
+        members = largest_component(self.graph, mutual=mutual, without=self.private)
         return self.graph.name(members[start_rank(seed, len(members), mutual)])

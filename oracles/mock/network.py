@@ -34,7 +34,7 @@ class Network:
         drawn = random.Random(options.seed).sample(
             range(graph.node_count), round(options.private_share * graph.node_count)
         )
-        self.private = given._private | {*map(graph.index, named), *drawn}
+        self.private = given.private | {*map(graph.index, named), *drawn}
         self.oracle = MemoryOracle(
             graph,
             private=map(graph.name, self.private),

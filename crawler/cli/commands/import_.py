@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from crawler.cli.shared import AsJson
+from crawler.wording import printable
 from oracles.files.options import ReadOptions
 
 
@@ -16,7 +18,7 @@ def command(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace STORE if it is an earlier store.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Build a SQLite store from a graph, so that a crawl reads only the lists it asks for."""
     from rich.console import Console
@@ -32,4 +34,4 @@ def command(
     else:
         print(f"Wrote {store}: {whole.node_count:,} nodes and {whole.link_count:,} {links}.")
         for note in whole.notes:
-            print(note)
+            print(printable(note))

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from crawler.cli.shared import AsJson
+from crawler.wording import printable
 from oracles.files.options import ReadOptions
 
 
@@ -13,7 +15,7 @@ def command(
         str, typer.Argument(help="A graph file, a store, lesmis, or a generator's spec.")
     ],
     read: ReadOptions,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Count a graph's true nodes, edges and components, and say how it was read."""
     from oracles.files.loading import load_graph
@@ -37,4 +39,4 @@ def _as_text(summary: dict[str, Any]) -> str:
             continue
         if shown:
             lines.append(f"  {key.replace('_', ' '):<26}{shown}")
-    return "\n".join([*lines, *summary["notes"]])
+    return "\n".join(map(printable, [*lines, *summary["notes"]]))
