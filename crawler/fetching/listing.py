@@ -109,10 +109,10 @@ class Listing:
             ids += [name for key, name in ins.items() if key not in outs]
         self.ids = ids
         self.attributes = {**(inward.attributes or {}), **(self.attributes or {})}
-        self.listed_attributes = [
-            *(self.listed_attributes or ()),
-            *(inward.listed_attributes or ()),
-        ]
+        described = [*(self.listed_attributes or ()), *(inward.listed_attributes or ())]
+        if links == "mutual":
+            described = [pair for pair in described if str(pair[0]) in outs and str(pair[0]) in ins]
+        self.listed_attributes = described
         if reason := self.left_out or inward.left_out:
             self._leave_out(reason)
             self.split = self.split and (0, 0)

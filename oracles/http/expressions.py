@@ -1,6 +1,5 @@
 """JMESPath expressions from a profile."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -19,13 +18,20 @@ class Expression:
             self._compiled = jmespath.compile(text)
         except JMESPathError:
             raise ValueError(f"{text!r} is not a JMESPath expression") from None
-        # A plain key is the usual case, and is looked up once for every listed node.
-        self.find: Callable[[Any], Any] = (
-            self._look_up if re.fullmatch(r"\w+", text) else self._search
-        )
-
-    def _look_up(self, data: Any) -> Any:
-        return data.get(self.text) if isinstance(data, dict) else None
+        # Plain keys, alone or as {name: key, ...}, are the usual case, and are looked up for every
+        # listed node: the interpreter would cost more than the request.
+        tree = self._compiled.parsed
+        self.find: Callable[[Any], Any] = self._search
+        if tree["type"] == "field":
+            key = tree["value"]
+            self.find = lambda data: data.get(key) if type(data) is dict else None
+        elif tree["type"] == "multi_select_dict":
+            parts = {pair["value"]: pair["children"][0] for pair in tree["children"]}
+            if all(part["type"] == "field" for part in parts.values()):
+                keys = [(name, part["value"]) for name, part in parts.items()]
+                self.find = lambda data: (
+                    {name: data.get(key) for name, key in keys} if type(data) is dict else None
+                )
 
     def _search(self, data: Any) -> Any:
         try:

@@ -155,16 +155,21 @@ class HttpOracle:
         else:
             ids = self._checked_ids(items, f"an item of `{listing.items.text}`")
         link = listing.paging.after(reply, first, len(ids)) if listing.paging else None
-        described = listing.item_attributes
+        own, listed = listing.attributes, listing.item_attributes
         return Page(
             ids,
             self._server.follow(reply, link) if link else None,
-            _attributes(listing.attributes.find(reply.body)) or None
-            if listing.attributes
-            else None,
-            [_attributes(described.find(item)) for item in items] if described else None,
+            (self._attributes(own.find(reply.body)) or None) if own else None,
+            [self._attributes(listed.find(item)) for item in items] if listed else None,
             quota,
         )
+
+    def _attributes(self, found: Any) -> Attributes:
+        if not isinstance(found, dict):
+            return {}
+        if self._secrets:
+            found = self._secrets.mask_data(found)
+        return {name: value for name, value in found.items() if value is not None}
 
     def _checked_ids(self, found: list[Any], where: str) -> list[NodeId]:
         try:
@@ -181,9 +186,3 @@ class HttpOracle:
 def _fill(template: str, node: NodeId) -> str:
     text = quote(str(node), safe="")
     return template.replace("{node}", text if text.strip(".") else "%2E" * len(text))
-
-
-def _attributes(found: Any) -> Attributes:
-    if not isinstance(found, dict):
-        return {}
-    return {name: value for name, value in found.items() if value is not None}

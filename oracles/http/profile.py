@@ -17,6 +17,7 @@ from oracles.http.verdicts import Rule
 from oracles.protocol import Direction
 
 _BARE_TOKEN = "WALKCENSUS_TOKEN"
+_PROJECTION = re.compile(r"([\w.]*)\[\*?\]\.([\w.]+)")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -43,6 +44,10 @@ class Listing(msgspec.Struct, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         _check_url(self.url)
+        # JMESPath would skip items without the field, and so read its loss as an empty list.
+        projection = _PROJECTION.fullmatch(self.items.text)
+        if projection and self.id is None:
+            self.items, self.id = Expression(projection[1] or "@"), Expression(projection[2])
 
 
 class Lookup(msgspec.Struct, forbid_unknown_fields=True):

@@ -7,6 +7,7 @@ URLs, cursors and messages. It is put back only as a request is sent.
 import hashlib
 import os
 import re
+from typing import Any
 from urllib.parse import quote, unquote
 
 from oracles.errors import InputError
@@ -70,12 +71,13 @@ class Secrets:
             text = pattern.sub("${" + name + "}", text)
         return text
 
-    def mask_content(self, content: bytes) -> bytes:
-        """A reply's body without any plain echo of a secret, which might pass into attributes."""
-        for name, value in self._values.items():
-            if len(value) >= 2 * _UNMISTAKABLE:
-                content = content.replace(value.encode(), f"${{{name}}}".encode())
-        return content
+    def mask_data(self, data: Any) -> Any:
+        """JSON data with all of its text masked."""
+        if isinstance(data, dict):
+            return {self.mask(key): self.mask_data(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [self.mask_data(value) for value in data]
+        return self.mask(data) if isinstance(data, str) else data
 
     def reveal(self, text: str) -> str:
         return _PLACEHOLDER.sub(lambda found: self._values.get(found[1], found[0]), text)

@@ -146,8 +146,6 @@ class Server:
         except (aiohttp.ClientError, TimeoutError) as error:
             failure = self._failure(error)
         else:
-            if self._secrets:
-                content = self._secrets.mask_content(content)
             try:
                 body = msgspec.json.decode(content)
             except (ValueError, RecursionError):
