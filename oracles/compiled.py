@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,12 +13,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function, nogil=True, error_model="numpy")
 
 
 def bounds_checked(function: Function) -> Function:
     """As `compiled`, for code whose indices come from a file: it raises IndexError."""
-    return cast(Function, numba.njit(cache=True, boundscheck=True)(function))
+    return _cached(function, boundscheck=True)
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:

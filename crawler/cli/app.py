@@ -1,8 +1,9 @@
 """The list of commands, and how failures become exit codes."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -39,12 +40,14 @@ def build_app() -> typer.Typer:
     app.callback()(lambda: None)
     for name in COMMANDS:
         module = f"crawler.cli.commands.{'import_' if name == 'import' else name}"
-        if find_spec(module):
-            app.command(name)(with_groups(import_module(module).command))
+        app.command(name)(with_groups(import_module(module).command))
     return app
 
 
 def main() -> None:
+    # Imports and crawls make many objects and little garbage: collecting took a quarter of a run.
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
     try:
         build_app()(prog_name="walkcensus")
     except (WalkcensusError, OSError) as error:

@@ -28,7 +28,7 @@ class LongWalk(Method):
     _path: Path | None = None
 
     @abstractmethod
-    def count_nodes(self, walk: Blocks) -> tuple[Array, float]:
+    def count_nodes(self, walk: Blocks) -> tuple[Array, int]:
         """One of the estimators in `crawler.estimators.collisions`."""
 
     def run(self) -> Iterator[Sequence[int]]:
