@@ -7,7 +7,7 @@ from matplotlib.ticker import LogLocator
 from crawler.lab.plots import log_axis, new_axes
 from crawler.records.record import Record
 from crawler.report.axes import GREY, MAIN, WARNING, bars, blank, count_axis, labelled, short
-from crawler.report.spending import SETBACKS, duration, spending, time_unit
+from crawler.report.spending import SETBACKS, WAITS, duration, spending, time_unit
 from crawler.report.tours import tour_counts
 from crawler.wording import number
 
@@ -21,7 +21,7 @@ def tour_lengths(record: Record, ax: Axes | None = None) -> Axes:
     ax = ax or new_axes()
     counts = tour_counts(record)
     if not counts:
-        return blank(ax, "No tour has been finished.")
+        return blank(ax, "The steps read hold no whole tour.")
     lengths, tours = np.array(sorted(counts.items())).T
     marks = np.unique(np.geomspace(1, lengths[-1], _CURVE_POINTS).round())
     for label, weights, colour in (("tours", tours, MAIN), ("their steps", tours * lengths, GREY)):
@@ -48,7 +48,7 @@ def requests(record: Record, ax: Axes | None = None) -> Axes:
 def time_spent(record: Record, ax: Axes | None = None) -> Axes:
     """The running time, by what the run was doing. Time before a resume is left out."""
     shares = spending(record).shares
-    waits = [name in ("told to wait", "pausing to retry") for name in shares]
+    waits = [name in WAITS for name in shares]
     return bars(ax or new_axes(), shares, list(map(duration, shares.values())), waits)
 
 

@@ -17,6 +17,7 @@ from crawler.walking.arrays import Array
 from crawler.wording import printable
 
 _LONGEST_LABEL = 18
+_FEW = 25
 _FRINGE = "#b4bcc6"
 _LETTER, _LINE = 0.05, 0.11  # in the units of the layout, with room to spare
 
@@ -24,7 +25,7 @@ _LETTER, _LINE = 0.05, 0.11  # in the units of the layout, with room to spare
 def drawing(record: Record, ax: Axes | None = None, *, labels: int = 10) -> Axes:
     """The first nodes queried, coloured in order and sized by degree, and some that they list.
 
-    Up to `labels` are named: the start, then those of highest degree whose names have room.
+    Up to `labels` are named: the start, then the hubs whose names have room.
     """
     ax = ax or new_axes()
     nodes, queried, degrees, links, places = sketch(record)
@@ -48,8 +49,10 @@ def drawing(record: Record, ax: Axes | None = None, *, labels: int = 10) -> Axes
     ax.plot(*places[queried:].T, "o", color=_FRINGE, markersize=2.6, mew=0, zorder=2)
     ax.plot(*own[~read].T, "x", color=WARNING, markersize=5, zorder=3)
 
-    names = {row: str(known.names.ids[nodes[row]]) for row in np.argsort(-degrees, kind="stable")}
-    _label(ax, {0: names[0]} | names, own, sizes + 110 * start, labels)
+    usual = np.median(degrees) if queried > _FEW else 0
+    notable = [0, *(row for row in np.argsort(-degrees, kind="stable") if degrees[row] > usual)]
+    names = {row: str(known.names.ids[nodes[row]]) for row in notable}
+    _label(ax, names, own, sizes + 110 * start, labels)
     keys = {"start": Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=WARNING, mew=1.5)}
     if len(nodes) > queried:
         keys["listed"] = Line2D([], [], ls="", marker="o", ms=3.5, color=_FRINGE)

@@ -12,7 +12,7 @@ from crawler.report.axes import ROW_INCHES
 from crawler.report.reading import opening, result_of
 from crawler.report.sketch import sketch
 from crawler.report.spending import duration, spending
-from crawler.report.tours import tour_counts
+from crawler.report.tours import steps_read, tour_counts
 from crawler.theory.truth import Truth
 
 _SIZE = (4.5, 3.2)
@@ -67,12 +67,23 @@ def network(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
         yield Panel("Degrees met", f"{caption} {bins}", partial(plots.degrees, record))
     caption = "Distinct ids in the lists read so far. The curve flattens as the lists overlap."
     yield Panel("Discovery", caption, partial(plots.discovery, record, truth=truth.get("nodes")))
-    if tours := tour_counts(record):
-        count, made = tours.total(), result.cost.tours if result else 0
-        read = f"The first {count:,} of {made:,} tours" if count < made else counted(count, "tour")
-        caption = f"{read}; the longest took {counted(max(tours), 'step')}."
-        caption += " The more steps lie in rare, long tours, the slower an estimate settles."
-        yield Panel("Tour lengths", caption, partial(plots.tour_lengths, record))
+    yield from _tours(record)
+
+
+def _tours(record: Record) -> Iterator[Panel]:
+    tours, steps = tour_counts(record), steps_read(record)
+    draw = partial(plots.tour_lengths, record)
+    part = f" in the first {steps:,} steps" if steps < record.run.checkpoint.steps else ""
+    if tours:
+        caption = (
+            f"{counted(tours.total(), 'tour')}{part}; the longest took"
+            f" {counted(max(tours), 'step')}. The more steps lie in rare, long tours, the slower"
+            " an estimate settles."
+        )
+        yield Panel("Tour lengths", caption, draw)
+    elif part and record.cost.tours:
+        caption = f"No tour ended{part}. For all of them, use: walkcensus export --only tours"
+        yield Panel("Tour lengths", caption, draw, (_SIZE[0], 1))
 
 
 def cost(record: Record) -> Iterator[Panel]:
@@ -90,7 +101,7 @@ def cost(record: Record) -> Iterator[Panel]:
         caption += f" That leaves out {counted(len(spent.breaks), 'break')} of {stopped} in all."
     yield Panel("Where time went", caption, partial(plots.time_spent, record), size)
     yield Panel("Pace", "Where the line is flat, nothing was sent.", partial(plots.pace, record))
-    caption = "From sending a request to its reply or failure."
+    caption = "From sending a request to its end."
     yield Panel("Latency", caption, partial(plots.latency, record))
 
 

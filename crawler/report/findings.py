@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from crawler.estimators.structure import BIN_TOPS
 from crawler.lab.plots import TRUTH, log_axis, new_axes, percent
 from crawler.records.record import Record
 from crawler.report.axes import GREY, MAIN, blank, count_axis, labelled, short
@@ -16,7 +17,6 @@ from crawler.wording import number
 from oracles.errors import InputError
 
 _CURVE_POINTS = 300
-_BIN_TOPS = np.r_[np.arange(4), 2 ** np.arange(2, 32)]
 
 
 def estimate(
@@ -146,10 +146,10 @@ def degrees(
 
 def _density(values: Array) -> tuple[Array, Array]:
     """The middle of each bin that holds any of `values`, and its share per degree."""
-    counts = np.bincount(np.searchsorted(_BIN_TOPS, values), minlength=len(_BIN_TOPS))
-    least = np.r_[0, _BIN_TOPS[:-1] + 1]
-    shares = counts / len(values) / (_BIN_TOPS - least + 1)
-    return np.sqrt(least * _BIN_TOPS)[counts > 0], shares[counts > 0]
+    counts = np.bincount(np.searchsorted(BIN_TOPS, values), minlength=len(BIN_TOPS))
+    least = np.r_[0, BIN_TOPS[:-1] + 1]
+    shares = counts / len(values) / (BIN_TOPS - least + 1)
+    return np.sqrt(least * BIN_TOPS)[counts > 0], shares[counts > 0]
 
 
 def discovery(record: Record, ax: Axes | None = None, *, truth: float | None = None) -> Axes:

@@ -95,6 +95,8 @@ def _state(record: Record) -> str | None:
     state = _NO_RESULT.get(record.status)
     if state and not record.run.result and result_of(record):
         return f"{state} The estimates come from replaying its log."
+    if not state and not result_of(record):
+        return f"This run stopped because {wording.STOP_REASONS[record.status]}."
     if record.status == "killed" and record.history:
         return f"{state} For all its estimates, use: walkcensus replay {record.run.id}"
     return state

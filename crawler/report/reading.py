@@ -10,7 +10,8 @@ from crawler.result import Estimate, Result
 from crawler.walking.known import KnownGraph
 from oracles.errors import InputError
 
-MOST_ANSWERS = 100_000
+MOST_ANSWERS = 250_000
+FIRST_ANSWERS = 100_000
 MOST_ARCS = 5_000_000
 MOST_QUERIES_REPLAYED = 50_000
 MOST_STEPS_REPLAYED = 10_000_000
@@ -62,10 +63,12 @@ class Opening(NamedTuple):
 @per_record
 def opening(record: Record) -> Opening:
     run = record.run
+    price = len(run.traits.directions)
+    most = MOST_ANSWERS if record.cost.queries <= MOST_ANSWERS * price else FIRST_ANSWERS
     known = KnownGraph(run.starts or (), run.traits.multigraph)
     for listing in record.lists():
-        if len(known.answered) >= MOST_ANSWERS or known.arc_count >= MOST_ARCS:
-            queries = len(known.answered) * len(run.traits.directions)
+        if len(known.answered) >= most or known.arc_count >= MOST_ARCS:
+            queries = len(known.answered) * price
             steps = max((m.steps for m in record.history if m.queries <= queries), default=0)
             return Opening(known, steps, False)
         listing.enter(known, known.names[listing.node])

@@ -1,6 +1,6 @@
 """A part of the crawl that is small enough to draw, and where its nodes go."""
 
-from itertools import pairwise
+import math
 from typing import NamedTuple
 
 import networkx
@@ -13,7 +13,7 @@ from crawler.walking.arrays import Array
 MOST_QUERIED = 100
 MOST_NODES = 300
 MOST_LINKS = 600
-_ANCHOR = 3.0
+_ANCHOR = 4.0
 
 
 class Sketch(NamedTuple):
@@ -63,13 +63,15 @@ def _fringe(lists: dict[int, Array], room: int, every: bool) -> list[tuple[int, 
 
 
 def _layout(graph: networkx.Graph) -> Array:
-    """Places from -1 to 1. Links between well-linked nodes are longer, to open up the core."""
+    """Places from -1 to 1. The links of well-linked nodes are longer, to open up the core."""
     if len(graph) < 2:
         return np.zeros((len(graph), 2))
     for u, v, data in graph.edges(data=True):
-        data["weight"] = min(graph.degree(u), graph.degree(v)) ** 0.5
-    parts = map(min, networkx.connected_components(graph))
-    graph.add_edges_from(list(pairwise(parts)), weight=_ANCHOR)  # else parts fly far apart
+        ends = graph.degree(u), graph.degree(v)
+        data["weight"] = min(ends) ** 0.4 * max(ends) ** 0.25
+    parts = list(map(min, networkx.connected_components(graph)))
+    for gap in (1, math.ceil(len(parts) ** 0.5)):  # unseen links keep separate parts in view
+        graph.add_edges_from(zip(parts, parts[gap:], strict=False), weight=_ANCHOR * gap**0.5)
     places = np.array(list(networkx.kamada_kawai_layout(graph).values()))
     places -= (places.max(axis=0) + places.min(axis=0)) / 2
     scaled: Array = places / np.maximum(abs(places).max(axis=0), abs(places).max() / 2)

@@ -13,8 +13,9 @@ from crawler.report.reading import per_record
 from crawler.walking.arrays import Array
 
 SETBACKS = ("throttled", "failed", "refused", "abandoned")
+WAITS = ("told to wait", "keeping to the rate", "pausing to retry")
 MOST_CAUSES = 5
-_BATCH = 50_000
+_BATCH = 500  # larger batches keep the garbage collector busy
 _UNITS = {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
 
 
@@ -59,11 +60,11 @@ def spending(record: Record) -> Spending:
     clock = np.c_[np.cumsum(lengths) - lengths, np.cumsum(lengths)]
     sent = np.sort(flights[:, 0])
     following = np.append(sent, sittings[-1, 1])[np.searchsorted(sent, failures[:, 1])]
+    retries = np.c_[failures[:, 1], following]
     activities = {
         "awaiting replies": flights,
-        "told to wait": holds,
-        "pausing to retry": np.c_[failures[:, 1], following],
-        "pacing, walking, logging": sittings,
+        **dict(zip(WAITS, (holds, _at_limit(record, sent), retries), strict=True)),
+        "walking and logging": sittings,
     }
     shares: dict[str, float] = {}
     busy = np.empty((0, 2))
@@ -121,6 +122,15 @@ def _sittings(record: Record, flights: Array) -> Array:
     np.minimum.at(sittings[:, 0], within, flights[:, 0])
     np.maximum.at(sittings[:, 1], within, flights[:, 1])
     return np.maximum.accumulate(sittings.ravel()).reshape(-1, 2)  # a clock may have been set back
+
+
+def _at_limit(record: Record, sent: Array) -> Array:
+    """When a rate's whole allowance had been sent within its period."""
+    spans = [
+        np.c_[sent[count - 1 :], sent[: max(len(sent) - count + 1, 0)] + seconds]
+        for count, seconds in record.run.traits.rates
+    ]
+    return np.concatenate([np.empty((0, 2)), *spans])
 
 
 def _merged(spans: Array) -> Array:

@@ -15,6 +15,14 @@ from crawler.walking.chunks import Chunk
 from crawler.walking.known import KnownGraph
 
 MOST_STEPS = 10**8
+MOST_STEPS_UNCACHED = 2 * 10**7
+CACHED_ARCS = 200_000
+
+
+def steps_read(record: Record) -> int:
+    """Fewer over a graph that outgrows the processor's cache, where a step is five times dearer."""
+    known, steps, _ = opening(record)
+    return min(steps, MOST_STEPS if known.arc_count <= CACHED_ARCS else MOST_STEPS_UNCACHED)
 
 
 @per_record
@@ -22,8 +30,8 @@ def tour_counts(record: Record) -> Counter[int]:
     """How many tours took each number of steps. Of a very long run, only the first are read."""
     counts: Counter[int] = Counter()
     if measure := _WALKS.get(record.run.checkpoint.walk):
-        known, steps, _ = opening(record)
-        for batch in measure(known, unpacked(known, _chunks(record, min(steps, MOST_STEPS)))):
+        known = opening(record).known
+        for batch in measure(known, unpacked(known, _chunks(record, steps_read(record)))):
             lengths, tours = np.unique(batch, return_counts=True)
             counts.update(dict(zip(lengths.tolist(), tours.tolist(), strict=True)))
     return counts

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import html
 import os
 import re
@@ -12,9 +13,11 @@ import crawler
 import oracles
 from crawler.log import schema
 from crawler.log.database import Database
-from crawler.report import reading
+from crawler.report import reading, tours
 from crawler.wording import interval, number
 from oracles.errors import InputError
+from oracles.http.profile import token_variable
+from oracles.mock.api import MockApi
 from tests.helpers import METHODS, Lists, Paged, damaged, lesmis_lists, scale_free_lists, walkcensus
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -39,13 +42,12 @@ def report(db, **options):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method(logged, db, method):
-    result = logged(scale_free_lists(), 0, method=method, budget=25).result
+    result = logged(lesmis_lists(), "Myriel", method=method, budget=12).result
     text = report(db)
     for name, found in result.estimates.items():
         assert f"{name} {number(found.value)} {interval(found)}" in text
     for title in ("against queries.", "Discovery.", "Where time went.", "Latency.", "The crawl."):
         assert title in text
-    assert ("Tour lengths." in text) <= bool(result.cost.tours)
 
 
 def test_an_exact_run_with_the_truth(logged, db):
@@ -63,10 +65,19 @@ def test_one_query_is_a_lower_bound(logged, db):
 
 
 def test_a_run_of_mostly_free_steps_is_plotted_against_steps_too(logged, db):
-    tours = logged("lesmis", "Valjean", method="dtrw", steps=20_000).cost.tours
+    count = logged("lesmis", "Valjean", method="dtrw", steps=20_000).cost.tours
     text = report(db)
     assert "Edges against steps." in text
-    assert f"Tour lengths. {tours:,} tours;" in text
+    assert f"Tour lengths. {count:,} tours;" in text
+
+
+@pytest.mark.parametrize(
+    ("most", "said"), [(1000, "tours in the first 1,000 steps;"), (1, "No tour ended in the first")]
+)
+def test_a_caption_says_when_only_some_tours_were_read(logged, db, monkeypatch, most, said):
+    monkeypatch.setattr(tours, "MOST_STEPS", most)
+    logged("lesmis", "Valjean", method="dtrw", steps=5000)
+    assert said in report(db)
 
 
 def test_a_directed_source_with_private_nodes(logged, db):
@@ -75,6 +86,15 @@ def test_a_directed_source_with_private_nodes(logged, db):
     text = report(db)
     for part in ("Listed in-degree distribution.", "reciprocity", "private or left out"):
         assert part in text
+
+
+def test_the_token_stays_out(logged, db, monkeypatch):
+    with MockApi("lesmis", token="s3cret-t0ken") as api:
+        monkeypatch.setenv(token_variable(api.source), "s3cret-t0ken")
+        api.fail_next(None, "error")
+        logged(api.oracle(), "Myriel", budget=3)
+    assert "The commonest setbacks" in report(db)
+    assert "s3cret" not in db.with_suffix(".html").read_text(encoding="utf-8")
 
 
 def test_an_anonymous_copy_names_nobody(logged, db, tmp_path):
@@ -99,6 +119,12 @@ def test_a_run_that_broke_off(db, error, fail_at, expected):
         crawler.estimate(Paged(lesmis_lists(), 5, fail_at, error), "Valjean", db=db, seed=1)
     text = report(db)
     assert [part for part in expected if part not in text] == []
+
+
+def test_a_run_whose_requests_ran_out_within_its_start(db):
+    with contextlib.suppress(oracles.OracleError):
+        crawler.estimate(Paged(lesmis_lists(), 5), "Valjean", db=db, max_requests=2)
+    assert "has not been read. This run stopped because the budget of requests" in report(db)
 
 
 def test_a_killed_run_is_replayed_if_short_and_else_provisional(logged, db, monkeypatch):

@@ -20,6 +20,11 @@ def drawn(ax, label):
     return artist
 
 
+def read_at_most(monkeypatch, answers):
+    for name in ("MOST_ANSWERS", "FIRST_ANSWERS"):
+        monkeypatch.setattr(reading, name, answers)
+
+
 def covers(band, x, y):
     return any(path.contains_point((x, y)) for path in band.get_paths())
 
@@ -70,7 +75,7 @@ def test_exact_degrees_lie_on_the_truth(logged, ax):
 
 @pytest.mark.parametrize("most", [30, 10**6])
 def test_discovery_counts_the_ids_met(logged, ax, monkeypatch, most):
-    monkeypatch.setattr(reading, "MOST_ANSWERS", most)
+    read_at_most(monkeypatch, most)
     oracle = Lists(scale_free_lists())
     curve = drawn(plots.discovery(logged(oracle, 5, budget=200), ax), "ids met").get_xydata()
     assert curve[-1, 0] == 200
@@ -99,7 +104,7 @@ def test_the_default_method_has_tours_too(logged, walkers):
 
 
 def test_a_long_run_gives_its_first_tours(logged, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_ANSWERS", 1000)
+    read_at_most(monkeypatch, 1000)
     record = logged(scale_free_lists(), 0, method="tours", budget=2500)
     counts, lengths = tours.tour_counts(record), record.table("tours")["steps"].to_pylist()
     assert 0 < counts.total() < len(lengths)

@@ -6,6 +6,7 @@ from crawler.log import schema
 from crawler.log.database import Database
 from crawler.report.spending import duration, spending
 from oracles.mock.api import MockApi
+from oracles.protocol import Traits
 from tests.helpers import Lists, lesmis_lists
 
 DAY = 86400
@@ -43,7 +44,7 @@ def test_time_is_divided_exactly_and_days_between_sittings_are_left_out(any_db):
             "awaiting replies": 7 + 2 + 2 + 1 + 2 + 10,
             "told to wait": 20 + 9,
             "pausing to retry": 5,
-            "pacing, walking, logging": 3 + 51 + 8,
+            "walking and logging": 3 + 51 + 8,
         }
     )
     assert spent.kinds == {
@@ -66,6 +67,15 @@ def test_overlapping_requests_count_once(tmp_path):
     busy = {second for at, seconds in spans for second in range(at, at + seconds)}
     assert spent.shares["awaiting replies"] == pytest.approx(len(busy))
     assert sum(spent.shares.values()) == pytest.approx(1000)
+
+
+def test_time_at_the_rate_limit_is_told_apart(tmp_path):
+    requests = [(n, at, 1, "answered", None) for n, at in enumerate([0, 1, 60, 61, 200])]
+    record = rewritten(tmp_path / "log.db", [[0, 201]], requests)
+    record.run = record.run._replace(traits=Traits(rates=((2, 60), (100, 3600))))
+    assert spending(record).shares == pytest.approx(
+        {"awaiting replies": 5, "keeping to the rate": 58 + 58, "walking and logging": 80}
+    )
 
 
 def test_requests_add_up_to_what_the_server_saw(logged):
