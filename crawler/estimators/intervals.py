@@ -9,7 +9,7 @@ from crawler.result import Estimate
 from crawler.walking.arrays import Array
 
 
-def jackknife(replicates: Array, confidence: float) -> tuple[float, float]:
+def jackknife(replicates: Array, confidence: float, stretch: float = 1.0) -> tuple[float, float]:
     """The standard error, and the multiple of it that spans half an interval.
 
     The multiple is Student's t, with fewer degrees of freedom when a few replicates hold most of
@@ -22,31 +22,32 @@ def jackknife(replicates: Array, confidence: float) -> tuple[float, float]:
     total = float(squares.sum())
     unevenness = float(((squares / total - 1 / count) ** 2).sum()) if total else 0.0
     freedom = min(count - 1.0, 2 / unevenness if unevenness else math.inf)
-    return math.sqrt(total * (count - 1) / count), float(stdtrit(freedom, (1 + confidence) / 2))
+    multiple = stretch * float(stdtrit(freedom, (1 + confidence) / 2))
+    return math.sqrt(total * (count - 1) / count), multiple
 
 
-def on_line(values: Array, confidence: float) -> Estimate:
+def on_line(values: Array, confidence: float, stretch: float = 1.0) -> Estimate:
     """For a quantity of either sign. `values` is always the estimate, then its replicates."""
-    error, multiple = jackknife(values[1:], confidence)
+    error, multiple = jackknife(values[1:], confidence, stretch)
     value = float(values[0])
     return Estimate(value, value - multiple * error, value + multiple * error, error)
 
 
-def on_log_scale(values: Array, confidence: float) -> Estimate:
+def on_log_scale(values: Array, confidence: float, stretch: float = 1.0) -> Estimate:
     """For a quantity that cannot be negative, whose errors lean upward."""
     value = float(values[0])
     if not 0 < value < math.inf:
         return Estimate.at_least(0)
     with np.errstate(all="ignore"):
-        error, multiple = jackknife(np.log(values[1:]), confidence)
+        error, multiple = jackknife(np.log(values[1:]), confidence, stretch)
         factor = float(np.exp(multiple * error))
     return Estimate(value, value / factor, value * factor, value * error)
 
 
-def of_share(values: Array, confidence: float, draws: float) -> Estimate:
+def of_share(values: Array, confidence: float, draws: float, stretch: float = 1.0) -> Estimate:
     """For a share. It is never tighter than `draws` independent draws could make it."""
     value = min(max(float(values[0]), 0.0), 1.0)
-    error, multiple = jackknife(values[1:], confidence)
+    error, multiple = jackknife(values[1:], confidence, stretch)
     low, high = value - multiple * error, value + multiple * error
     if 0 < value < 1:
         reach = multiple * error / (value * (1 - value))

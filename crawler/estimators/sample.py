@@ -22,6 +22,8 @@ class Sample:
     weights: Array
     arcs: Array | None = None
     arc_weights: Array | None = None
+    stretch: float = 1.0
+    """How many times wider than the replicates say an interval should be."""
 
     @property
     def exact(self) -> bool:

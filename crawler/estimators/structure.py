@@ -8,6 +8,9 @@ from crawler.result import Bin, Estimate
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
+BIN_TOPS = np.concatenate([np.arange(4), 2 ** np.arange(2, 32)])
+"""Bins hold one degree each up to 4, and then double."""
+
 
 def listed(known: KnownGraph, name: str) -> str:
     """What rests on whole lists is named so, once lists hold nodes that do not count."""
@@ -24,12 +27,14 @@ def degree_laws(known: KnownGraph, scales: Scales) -> dict[str, list[Bin]]:
 
 
 def _law(degrees: Array, scales: Scales) -> list[Bin]:
-    """Bins hold one degree each up to 4, and then double."""
-    tops = np.concatenate([np.arange(4), 2 ** np.arange(2, 32)])
-    groups = np.searchsorted(tops, degrees)
+    groups = np.searchsorted(BIN_TOPS, degrees)
     sums = scales.by_group(groups, groups.max() + 1)
     return [
-        Bin(int(tops[g - 1]) + 1 if g else 0, int(tops[g]), scales.share(sums[g], scales.count))
+        Bin(
+            int(BIN_TOPS[g - 1]) + 1 if g else 0,
+            int(BIN_TOPS[g]),
+            scales.share(sums[g], scales.count),
+        )
         for g in range(groups.min(), len(sums))
     ]
 
@@ -40,10 +45,12 @@ def triangles(known: KnownGraph, scales: Scales, arcs: Array) -> dict[str, Estim
     degrees = known.nodes["degree"][known.arcs["source"][arcs]].astype(float)
     corners = scales.over_arcs(shared)
     local = scales.over_arcs(shared / np.maximum(degrees * (degrees - 1), 1))
+    wedges = scales.over_arcs(degrees - 1)
+    seen_by_a_link = wedges[0] / max(scales.over_arcs(np.ones(len(arcs)))[0], 1)
     found = {
         "triangles": scales.total(corners / 6),
-        "transitivity": scales.share(corners, scales.over_arcs(degrees - 1)),
-        "clustering": scales.share(local, scales.count),
+        "transitivity": scales.share(corners, wedges, max(seen_by_a_link, 1)),
+        "clustering": scales.share(local, scales.over_arcs(1 / degrees)),
     }
     return {listed(known, name): estimate for name, estimate in found.items()}
 

@@ -42,15 +42,16 @@ class Scales:
             return Estimate.exact(values[0])
         if self._thin:
             return Estimate(float(values[0]), -math.inf if signed else 0.0, math.inf)
-        return (on_line if signed else on_log_scale)(values, self._confidence)
+        return (on_line if signed else on_log_scale)(values, self._confidence, self.sample.stretch)
 
-    def share(self, sums: Array, counts: Array) -> Estimate:
+    def share(self, sums: Array, counts: Array, cases: float = 1.0) -> Estimate:
+        """`cases` is how many yes-or-no cases a node holds, on average."""
         values = _ratio(sums, counts)
         if self.sample.exact:
             return Estimate.exact(values[0])
         if self._thin:
             return Estimate(float(values[0]), 0.0, 1.0)
-        return of_share(values, self._confidence, self._draws)
+        return of_share(values, self._confidence, self._draws * cases, self.sample.stretch)
 
     def total(self, sums: Array, signed: bool = False) -> Estimate:
         """Widened by as much as the method widened its interval for the nodes."""

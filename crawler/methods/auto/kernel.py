@@ -11,7 +11,7 @@ import numpy as np
 
 from crawler.methods.auto import records
 from crawler.methods.auto.frontier import RIM, TIERS, UNSEEN, tier, zone
-from crawler.methods.auto.records import ADRIFT, ANCHORED, BEYOND, DRAW, UNSCORED
+from crawler.methods.auto.records import ADRIFT, ANCHORED, BEYOND, DRAW
 from crawler.methods.auto.tuning import learn_from_draw, learn_from_unseen, set_weights
 from crawler.walking.arrays import Array
 from crawler.walking.known import arrival
@@ -19,12 +19,11 @@ from crawler.walking.path import entry
 from crawler.walking.randomness import below, stream_key, uniform
 from oracles.compiled import compiled, inlined
 
-_HUB_QUERIES = 0.06
 _LEAST_STEPS, _STEPS_PER_ANSWER = 5, 0.4
 _ANY_EXIT = 0.05
 _GOLDEN_TURN = (5**0.5 - 1) / 2
 _HOME = 2
-_TOURS, _HUBS, _PHASE = range(3)
+_TOURS, _PHASE = range(2)
 
 WALKER = np.dtype(
     [
@@ -41,7 +40,7 @@ WALKER = np.dtype(
         ("to_home", np.float64, TIERS),
     ]
 )
-CLOCK = np.dtype([("seed", np.uint64)] + [(n, np.int64) for n in ("tours", "hubs", "turn")])
+CLOCK = np.dtype([("seed", np.uint64), ("tours", np.int64), ("turn", np.int64)])
 
 
 @compiled
@@ -68,10 +67,10 @@ def advance(
         if not walker.busy and total.ends[0]:
             _set_out(walker, marks, rim, total, lesson, clock, tours)
         if walker.busy and marks[walker.wanted].asked_at:
-            entries[steps] = entry(walker.arc, walker.tour + 1, False)
-            visits[steps].tour = walker.tour
-            walker.busy = walker.tour != UNSCORED and _step(
-                walker, nodes, arcs, marks, lesson, tours[walker.tour], visits[steps], total.now
+            entries[steps] = entry(walker.arc, walker.tour, False)
+            visits[steps].tour, visits[steps].time = walker.tour, total.now
+            walker.busy = _step(
+                walker, nodes, arcs, marks, lesson, tours[walker.tour], visits[steps]
             )
             steps += 1
             waiting = 0
@@ -85,23 +84,15 @@ def advance(
 def _set_out(
     walker: Any, marks: Array, rim: Array, total: Any, lesson: Any, clock: Any, tours: Array
 ) -> None:
-    """Pick a rim node: for a new tour, or now and then one of the most listed, to find the hubs."""
-    ends = total.ends
-    if clock.hubs + 1 < _HUB_QUERIES * total.now:
-        walker.tour, walker.key = UNSCORED, stream_key(clock.seed, _HUBS, clock.hubs)
-        clock.hubs += 1
-        level = 0
-        while ends[level + 1]:
-            level += 1
-    else:
-        walker.tour, walker.key = clock.tours, stream_key(clock.seed, _TOURS, clock.tours)
-        clock.tours += 1
-        tour = tours[walker.tour]
-        tour.began, tour.core, tour.core_links = total.now, total.core, total.core_links
-        tour.rim, tour.listings, tour.strain = ends[0], total.listings, 1.0
-        tour.home = set_weights(walker, lesson, total)
-        phase = uniform(stream_key(clock.seed, _PHASE, 0), 0) + walker.tour * _GOLDEN_TURN
-        level = _tier_at(walker, ends, phase % 1 * tour.home)
+    """Begin a tour. Successive tours spread evenly over the tiers, each by a golden turn."""
+    ends, tour = total.ends, tours[clock.tours]
+    walker.tour, walker.key = clock.tours, stream_key(clock.seed, _TOURS, clock.tours)
+    clock.tours += 1
+    tour.began, tour.core, tour.core_links = total.now, total.core, total.core_links
+    tour.rim, tour.listings, tour.strain = ends[0], total.listings, 1.0
+    tour.home = set_weights(walker, lesson, total)
+    phase = uniform(stream_key(clock.seed, _PHASE, 0), 0) + walker.tour * _GOLDEN_TURN
+    level = _tier_at(walker, ends, phase % 1 * tour.home)
     walker.wanted = rim[ends[level + 1] + below(walker.key, 0, ends[level] - ends[level + 1])]
     walker.arc, walker.kind = marks[walker.wanted].via, DRAW
     walker.busy, walker.steps, walker.draws = 1, 0, 0
@@ -128,7 +119,6 @@ def _step(
     lesson: Any,
     tour: Any,
     visit: Any,
-    now: int,
 ) -> bool:
     """Try the walker's arc, write down the visit and choose the next arc. False ends the tour."""
     drawn = walker.kind == DRAW
@@ -139,7 +129,7 @@ def _step(
     level = tier(visit.listings)
     visit.came_weight = walker.to_home[level] if drawn else _arc_weight(walker, walker.kind)
     if drawn and nodes[visit.node].degree:
-        learn_from_draw(lesson, visit, tour, level, now)
+        learn_from_draw(lesson, visit, tour, level)
 
     strain = walker.steps / (_LEAST_STEPS + _STEPS_PER_ANSWER * tour.began)
     goal, back = _HOME, -1 if drawn else arcs[walker.arc].twin
@@ -150,7 +140,7 @@ def _step(
         to_rim = visit.to_rim * _arc_weight(walker, outward + RIM)
         visit.share = 1 / (visit.to_home + to_unseen + to_rim)
         if visit.ground == BEYOND:
-            learn_from_unseen(lesson, visit, now)
+            learn_from_unseen(lesson, visit)
         came = _HOME if drawn else zone(marks[arcs[back].target], tour.began)
         goal = _way_out(walker, came, to_unseen, to_rim, visit.to_home)
     if goal == _HOME or strain > 1:

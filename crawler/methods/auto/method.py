@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from crawler.estimators.sample import Sample
+from crawler.methods.auto import bounds
 from crawler.methods.auto.pooling import Pool
 from crawler.methods.auto.sampling import Sampler
 from crawler.methods.auto.walk import RimWalk
@@ -20,9 +21,9 @@ class RimTours(Method):
 
     def __init__(self, known: KnownGraph, settings: Settings, walk: str, recording: bool) -> None:
         super().__init__(known, settings, walk, recording)
-        self._walk = RimWalk(known, self.seed, settings.walkers, bool(settings.probing))
+        self._walk = RimWalk(known, self.seed, settings.walkers)
         self.trails.append(self._walk.path)
-        self._latest: tuple[tuple[int, int], Pool] | None = None
+        self._latest: tuple[int, Pool] | None = None
 
     def run(self) -> Iterator[Sequence[int]]:
         path = self._walk.path
@@ -31,21 +32,24 @@ class RimTours(Method):
             yield wanted
 
     def size(self) -> dict[str, Estimate]:
-        pool = self._pool()
-        if not pool.enough:
-            return dict.fromkeys(("nodes", "edges", "mean_degree"), Estimate.at_least(0))
-        return pool.estimates(self.settings.confidence)
+        if pool := self._pool():
+            return bounds.estimates(pool, self.settings.confidence)
+        return dict.fromkeys(("nodes", "edges", "mean_degree"), Estimate.at_least(0))
 
     def sample(self) -> Sample | None:
         pool = self._pool()
         with_arcs = self.settings.needs_links or bool(self.known.directed)
-        return Sampler(self._walk, pool).sample(with_arcs) if pool.enough else None
+        return Sampler(self._walk, pool).sample(with_arcs) if pool else None
 
     def counts(self) -> dict[str, int]:
         return {"tours": len(self._walk.tours)}
 
-    def _pool(self) -> Pool:
-        moment = self.steps, len(self.known.answered)
-        if self._latest is None or self._latest[0] != moment:
-            self._latest = moment, Pool(self._walk.tours, self._walk.visits, moment[1])
-        return self._latest[1]
+    def _pool(self) -> Pool | None:
+        """None while there is too little to score."""
+        if self._latest is None or self._latest[0] != self.steps:
+            self._latest = (
+                self.steps,
+                Pool(self._walk.tours, self._walk.visits, self.settings.walkers),
+            )
+        pool = self._latest[1]
+        return pool if pool.usable else None

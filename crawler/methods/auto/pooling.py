@@ -1,80 +1,126 @@
-"""How much each tour counts, and the intervals that the tours give together."""
+"""Which tours are scored, and how much each one counts."""
 
-import math
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from crawler.estimators.intervals import on_log_scale
-from crawler.methods.auto.records import BEYOND
-from crawler.methods.auto.totals import counts, fields, tour_sums
-from crawler.result import Estimate
+from crawler.methods.auto.totals import Counts, counts, fields, tour_sums
 from crawler.walking.arrays import Array
 
-_LEAST_TOURS = 10
-_BURN_IN = 0.08
-_TRIM = 0.7
-_OPEN_AT_STRAIN = 1 / 3
-_WIDENING = 0.4
+_BURN_IN, _MOST_BURN_IN, _ROUNDS = 0.08, 0.4, 12
+_MOST_MAKING_UP = 1.5
+_BLOCKS = 30
+_TRIM = 1.0
+
+
+class Jackknife(NamedTuple):
+    """Row 0 of each field is the estimate, and each further row leaves out one part of the data."""
+
+    edges: Array
+    shape: Counts
+    """The counts by the weights for means. Only their proportions are used."""
+
+    @classmethod
+    def of(cls, for_size: Array, for_means: Array) -> "Jackknife":
+        """From two matrices of sums, with a row for each part."""
+        return cls(counts(leaving_out(for_size)).edges, counts(leaving_out(for_means)))
+
+    @property
+    def scale(self) -> Array:
+        """What brings `shape` to the estimated size."""
+        edges = self.shape.edges
+        scale: Array = np.divide(self.edges, edges, out=np.ones(len(edges)), where=edges > 0)
+        return scale
+
+    @property
+    def nodes(self) -> Array:
+        nodes: Array = self.scale * self.shape.nodes
+        return nodes
 
 
 class Pool:
-    """The tours that are scored. `numbers` says which they are, and `weights` how they count."""
+    """The scored tours, numbered afresh, and their visits, tour by tour."""
 
-    def __init__(self, tours: Array, visits: Array, now: int) -> None:
-        sums = tour_sums(tours, visits)
-        scored = (fields(sums)["tours"] > 0) & (tours["began"] > _BURN_IN * now)
-        self.numbers = np.flatnonzero(scored)
-        self.tours, self.sums = tours[scored], sums[scored]
-        self.enough = len(self.numbers) >= _LEAST_TOURS
-        if self.enough:
-            self._raw, self._raw_gains = self._jackknife(planned := self._planned_weights())
-            self.weights = planned * _trimming(self._raw_gains[:, 0])
+    def __init__(self, tours: Array, visits: Array, walkers: int) -> None:
+        lengths = np.bincount(visits["tour"], minlength=len(tours))
+        burn_in = np.clip(_ROUNDS * walkers, _BURN_IN * len(visits), _MOST_BURN_IN * len(visits))
+        scored = (lengths > 0) & (np.cumsum(lengths) - lengths >= burn_in)
+        steps = np.flatnonzero(scored[visits["tour"]])
+        self.steps = steps[np.argsort(visits["tour"][steps], kind="stable")]
+        self.tours, self.visits = tours.take(np.flatnonzero(scored)), visits.take(self.steps)
+        self.visits["tour"] = np.repeat(np.arange(len(self.tours)), lengths[scored])
+        draws = np.cumsum(lengths[scored]) - lengths[scored]
+        if len(draws):
+            self.visits["share"] *= _making_up(self.tours, self.visits, draws)
+        self.sums = tour_sums(self.tours, self.visits)
+        self.blocks = np.unique(draws * _BLOCKS // max(len(steps), 1), return_inverse=True)[1]
+        """For each tour. A block is a run of whole tours, and all take about as many steps."""
 
-    def _planned_weights(self) -> Array:
-        """Later tours have less left to estimate, and far less as the graph runs out."""
+    @property
+    def usable(self) -> bool:
+        """Whether any one block can be left out, and something still be estimated."""
+        return len(np.unique(self.blocks[fields(self.sums)["starts"] > 0])) > 2
+
+    @cached_property
+    def planned(self) -> Array:
+        """Weights that a tour's own luck has no say in.
+
+        Later tours have less left to estimate, and far less as the graph runs out.
+        """
         tours = self.tours
         weights = np.sqrt(tours["began"])
-        pilot = counts(weights[None] @ self.sums).sizes[0, 0]
+        pilot = counts(weights[None] @ self.sums).nodes[0]
         pilot = max(pilot, tours["core"][-1] + tours["rim"][-1])
         planned: Array = weights / (1 - tours["core"] / pilot) ** 2
         return planned
 
-    def _jackknife(self, weights: Array) -> tuple[Array, Array]:
-        """The nodes and edges, and how much each tour adds to them."""
-        whole = weights[None] @ self.sums
-        sizes = counts(whole).sizes[0]
-        return sizes, sizes - counts(whole - self.sums * weights[:, None]).sizes
+    @cached_property
+    def untrimmed(self) -> Jackknife:
+        return self._by_tour(self.planned)
 
-    def estimates(self, confidence: float) -> dict[str, Estimate]:
-        """What a run misses is a rare, large tour. So the upper end is worked out untrimmed, with
-        the largest tour counted twice, while the value and the lower end are trimmed."""
-        reach = float(ndtri((1 + confidence) / 2))
-        sizes, gains = self._jackknife(self.weights)
-        errors = np.linalg.norm(gains, axis=0)
-        lows = sizes * np.exp(-reach * errors / sizes)
-        upward = np.hypot(np.linalg.norm(self._raw_gains, axis=0), self._raw_gains.max(axis=0))
-        upward = np.hypot(upward, 2 * self.tours["rim"][-1] / len(self.tours))
-        with np.errstate(over="ignore"):
-            highs = np.maximum(self._raw, sizes) * np.exp(reach * upward / self._raw)
-        ends = np.stack([sizes, lows, highs * self._widening(), errors], axis=1).tolist()
-        all_sizes = np.vstack([sizes, sizes - gains])
-        return {
-            "nodes": Estimate(*ends[0]),
-            "edges": Estimate(*ends[1]),
-            "mean_degree": on_log_scale(2 * all_sizes[:, 1] / all_sizes[:, 0], confidence),
-        }
+    @cached_property
+    def weights(self) -> Array:
+        """Trimmed, so that no tour adds more nodes than the standard error of the others."""
+        nodes = self.untrimmed.nodes
+        gains = nodes[0] - nodes[1:]
+        limit = _TRIM * np.linalg.norm(np.sort(gains)[:-1])
+        heavy = (gains > limit) & (limit > 0)
+        weights: Array = self.planned * np.divide(limit, gains, np.ones(len(gains)), where=heavy)
+        return weights
 
-    def _widening(self) -> float:
-        """If the tours that found the unseen used much of their allowance, longer ones were cut
-        short, and the count runs low by an amount that cannot be seen."""
-        found = fields(self.sums)["nodes"][:, BEYOND] / self.tours["home"]
-        strain = float(found @ self.tours["strain"] / found.sum()) if found.any() else 0.0
-        load = (strain / _OPEN_AT_STRAIN) ** 2
-        return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf
+    @cached_property
+    def trimmed(self) -> Jackknife:
+        return self._by_tour(self.weights)
+
+    def for_means(self, weights: Array) -> Array:
+        """An early visit says as much about a mean as a late one, which stands for more nodes."""
+        flatter: Array = weights / self.tours["home"]
+        return flatter
+
+    def _by_tour(self, weights: Array) -> Jackknife:
+        return Jackknife.of(*(self.sums * w[:, None] for w in (weights, self.for_means(weights))))
+
+    @cached_property
+    def by_block(self) -> Jackknife:
+        both = self.weights, self.for_means(self.weights)
+        firsts = np.flatnonzero(np.diff(self.blocks, prepend=-1))
+        return Jackknife.of(*(np.add.reduceat(self.sums * w[:, None], firsts) for w in both))
 
 
-def _trimming(gains: Array) -> Array:
-    """Factors that let no tour add more than a part of the standard error of all but the largest."""
-    limit = _TRIM * np.linalg.norm(np.sort(gains)[:-1])
-    return np.divide(limit, gains, out=np.ones(len(gains)), where=(gains > limit) & (limit > 0))
+def _making_up(tours: Array, visits: Array, draws: Array) -> Array:
+    """Tours that are still out have not made their later visits. So a visit made some time after
+    its tour's draw counts for 1 ÷ (the share of tours that have had so much time)."""
+    drawn_at = visits["time"][draws]
+    order = np.argsort(drawn_at)
+    reached = np.cumsum(np.sqrt(tours["began"][order]))
+    latest = visits["time"].max() - (visits["time"] - drawn_at[visits["tour"]])
+    had_time = reached[np.searchsorted(drawn_at[order], latest, "right") - 1]
+    factors: Array = np.minimum(reached[-1] / had_time, _MOST_MAKING_UP)
+    return factors
+
+
+def leaving_out(parts: Array) -> Array:
+    """The sum of the rows, and then that sum less each row."""
+    whole = parts.sum(axis=0)
+    return np.vstack([whole, np.maximum(whole - parts, 0)])

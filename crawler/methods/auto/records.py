@@ -3,16 +3,14 @@
 import numpy as np
 
 RIM_UNSEEN, RIM_RIM, UNSEEN_UNSEEN, UNSEEN_RIM = range(4)
-"""The kinds of arc that a tour can take, named by the zones of their ends."""
+"""The kinds of arc that a tour can take, named by the zones of their ends. Each is the first kind
+that leaves its zone, plus the zone that it enters."""
 
 DRAW = 4
 """In place of a kind of arc: the step from home that begins a tour."""
 
 ANCHORED, ADRIFT, BEYOND = range(3)
 """Where a visit is: on a rim node that lists the core back, on another rim node, in the unseen."""
-
-UNSCORED = -1
-"""In place of a tour: a query spent only on enlarging the core."""
 
 TOUR = np.dtype(
     [
@@ -29,6 +27,7 @@ TOUR = np.dtype(
 VISIT = np.dtype(
     [
         ("tour", np.int32),
+        ("time", np.int32),
         ("node", np.int32),
         ("to_unseen", np.int32),  # how many of the node's arcs lead to each zone
         ("to_rim", np.int32),

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawler.methods.auto.frontier import RIM, UNSEEN
 from crawler.methods.auto.records import (
     ADRIFT,
     ANCHORED,
     BEYOND,
     DRAW,
     RIM_UNSEEN,
-    UNSCORED,
     UNSEEN_RIM,
     UNSEEN_UNSEEN,
 )
@@ -58,14 +58,18 @@ class Counts(NamedTuple):
     """Confirmed arcs outside the core, with a column for each kind."""
 
     @property
-    def sizes(self) -> Array:
-        """Two columns: nodes and edges."""
-        edges = self.core_links + self.anchors + self.arcs.sum(axis=1) / 2
-        return np.stack([self.core + self.grounds.sum(axis=1), edges], axis=1)
+    def nodes(self) -> Array:
+        nodes: Array = self.core + self.grounds.sum(axis=1)
+        return nodes
+
+    @property
+    def edges(self) -> Array:
+        edges: Array = self.core_links + self.anchors + self.arcs.sum(axis=1) / 2
+        return edges
 
 
 def tour_sums(tours: Array, visits: Array) -> Array:
-    """A plain matrix, whose columns are those of `SUMS`. A tour with no visit yet has zeros."""
+    """A plain matrix with a row for each tour, and the columns of `SUMS`."""
     sums = np.zeros((len(tours), _WIDTH))
     _add_visits(fields(sums), tours, visits)
     return sums
@@ -103,8 +107,6 @@ def _ratio(part: Array, whole: Array) -> Array:
 @compiled
 def _add_visits(sums: Array, tours: Array, visits: Array) -> None:
     for visit in visits:
-        if visit.tour == UNSCORED:
-            continue
         row, tour = sums[visit.tour], tours[visit.tour]
         came, stands_for = tour.home / visit.came_weight, tour.home * visit.share
         if visit.came_by == DRAW:
@@ -119,5 +121,5 @@ def _add_visits(sums: Array, tours: Array, visits: Array) -> None:
         row.stops += stands_for * visit.to_home
         row.nodes[visit.ground] += stands_for
         outward = UNSEEN_UNSEEN if visit.ground == BEYOND else RIM_UNSEEN
-        row.arcs[outward] += stands_for * visit.to_unseen
-        row.arcs[outward + 1] += stands_for * visit.to_rim
+        row.arcs[outward + UNSEEN] += stands_for * visit.to_unseen
+        row.arcs[outward + RIM] += stands_for * visit.to_rim

@@ -15,9 +15,8 @@ _LEAST_HOME_WEIGHT = 0.4
 _HOME_WEIGHT_PER_EXIT = 1.3
 _PRIOR_DRAWS = 5.0
 _DEPTH_DAMPING = 1 / 3
-_ALONG_RIM = 0.1
+_ALONG_RIM = 0.3
 _ALONG_RIM_PER_ADRIFT = 2.0
-ALONG_RIM_WHEN_PROBING = 0.5
 
 LESSONS = np.dtype(
     [
@@ -29,16 +28,14 @@ LESSONS = np.dtype(
         ("adrift", np.float64),
         ("unseen_arcs", np.float64),  # these two stand for the unseen
         ("returns", np.float64),
-        ("along_rim", np.float64),
     ]
 )
 
 
-def first_lessons(probing: bool) -> Any:
+def first_lessons() -> Any:
     lessons = np.zeros(1, LESSONS)
     for name in ("rim", "exits", "rim_arcs", "unseen_arcs", "returns"):
         lessons[name] = 1
-    lessons["along_rim"] = ALONG_RIM_WHEN_PROBING if probing else _ALONG_RIM
     return lessons
 
 
@@ -61,7 +58,7 @@ def set_weights(walker: Any, lesson: Any, total: Any) -> Any:
         walker.to_home[level] = _LEAST_HOME_WEIGHT + _HOME_WEIGHT_PER_EXIT * exits
         home += walker.to_home[level] * (ends[level] - ends[level + 1])
     walker.within_unseen = (lesson.returns / lesson.unseen_arcs) ** _DEPTH_DAMPING
-    odds = lesson.along_rim + _ALONG_RIM_PER_ADRIFT * lesson.adrift / lesson.rim
+    odds = _ALONG_RIM + _ALONG_RIM_PER_ADRIFT * lesson.adrift / lesson.rim
     walker.along_rim = odds * home / rim / max(1.0, lesson.rim_arcs / lesson.rim)
     return home
 
@@ -73,10 +70,10 @@ def _guess(level: Any) -> Any:
 
 
 @inlined
-def learn_from_draw(lesson: Any, visit: Any, tour: Any, level: Any, now: Any) -> None:
-    lesson.tier_draws[level] += now
-    lesson.tier_exits[level] += now * visit.to_unseen
-    weight = now * tour.home / (tour.rim * visit.came_weight)
+def learn_from_draw(lesson: Any, visit: Any, tour: Any, level: Any) -> None:
+    lesson.tier_draws[level] += visit.time
+    lesson.tier_exits[level] += visit.time * visit.to_unseen
+    weight = visit.time * tour.home / (tour.rim * visit.came_weight)
     lesson.rim += weight
     lesson.exits += weight * visit.to_unseen
     lesson.rim_arcs += weight * visit.to_rim
@@ -84,6 +81,6 @@ def learn_from_draw(lesson: Any, visit: Any, tour: Any, level: Any, now: Any) ->
 
 
 @inlined
-def learn_from_unseen(lesson: Any, visit: Any, now: Any) -> None:
-    lesson.unseen_arcs += now * visit.share * (visit.to_unseen + visit.to_rim)
-    lesson.returns += now * visit.share * visit.to_rim
+def learn_from_unseen(lesson: Any, visit: Any) -> None:
+    lesson.unseen_arcs += visit.time * visit.share * (visit.to_unseen + visit.to_rim)
+    lesson.returns += visit.time * visit.share * visit.to_rim

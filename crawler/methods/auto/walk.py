@@ -16,12 +16,12 @@ from crawler.walking.path import Path
 class RimWalk:
     """Each of `walkers` makes one tour after another."""
 
-    def __init__(self, known: KnownGraph, seed: int, walkers: int, probing: bool) -> None:
+    def __init__(self, known: KnownGraph, seed: int, walkers: int) -> None:
         self.known = known
         self.frontier = Frontier(known)
         self.path = Path(known)
-        self._lessons = first_lessons(probing)
-        self._clock = np.array([(seed, 0, 0, 0)], CLOCK)
+        self._lessons = first_lessons()
+        self._clock = np.array([(seed, 0, 0)], CLOCK)
         self._walkers = np.zeros(walkers, WALKER)
         self._tours = np.zeros(0, TOUR)
         self._visits = np.zeros(0, VISIT)

@@ -1,0 +1,71 @@
+"""Intervals for nodes, edges and mean degree. Their errors lean upward, and so do they."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from crawler.estimators.intervals import on_log_scale
+from crawler.methods.auto.pooling import Pool
+from crawler.methods.auto.records import ADRIFT, BEYOND
+from crawler.methods.auto.totals import fields
+from crawler.result import Estimate
+from crawler.walking.arrays import Array
+
+_LEAST_TOURS = 10
+_OPEN_AT_STRAIN = 1 / 3
+_WIDENING = 0.4
+_MOST_STRETCH = 2.0
+
+
+def estimates(pool: Pool, confidence: float) -> dict[str, Estimate]:
+    trimmed, raw, blocks = pool.trimmed, pool.untrimmed, pool.by_block
+    weights, widening = pool.planned, _widening(pool)
+    # Draws that all agree prove little: a few rim nodes may yet be private, or lead on.
+    slack = -math.log(1 - confidence) * float(weights**2 @ pool.tours["rim"] / weights.sum() ** 2)
+    return {
+        "nodes": _interval(trimmed.nodes, raw.nodes, confidence, slack, widening),
+        "edges": _interval(trimmed.edges, raw.edges, confidence, slack, widening),
+        "mean_degree": on_log_scale(2 * blocks.edges / blocks.nodes, confidence, stretch(pool)),
+    }
+
+
+def stretch(pool: Pool) -> float:
+    """How much wider than its jackknife says the interval of a mean must be, for the same reasons
+    as make the count of nodes less sure than it looks."""
+    error = _error(pool.trimmed.nodes)
+    lean = np.clip(_upward_error(pool.untrimmed.nodes) / error, 1, _MOST_STRETCH) if error else 1
+    return float(lean) * math.sqrt(min(_widening(pool), _MOST_STRETCH))
+
+
+def _interval(
+    trimmed: Array, raw: Array, confidence: float, slack: float, widening: float
+) -> Estimate:
+    reach, value = float(ndtri((1 + confidence) / 2)), float(trimmed[0])
+    error, upward = _error(trimmed), _upward_error(raw)
+    with np.errstate(all="ignore"):
+        low = trimmed[0] * np.exp(-reach * error / trimmed[0])
+        high = max(raw[0], value) * np.exp(reach * upward / raw[0])
+    low, high = max(np.fmin(low, value - slack), 0), np.fmax(high, value + slack)
+    return Estimate(value, float(low), float(high) * widening, error)
+
+
+def _error(values: Array) -> float:
+    return float(np.linalg.norm(values[1:] - values[0]))
+
+
+def _upward_error(untrimmed: Array) -> float:
+    """What a run misses is a rare, large tour, so the largest that it did meet counts twice."""
+    return math.hypot(_error(untrimmed), untrimmed[0] - untrimmed[1:].min())
+
+
+def _widening(pool: Pool) -> float:
+    """If the tours that found the unseen used much of their allowance, longer ones were cut short,
+    and the counts run low by an amount that cannot be seen."""
+    sums = fields(pool.sums)
+    if np.count_nonzero(sums["starts"]) < _LEAST_TOURS:
+        return math.inf
+    found = sums["nodes"][:, [ADRIFT, BEYOND]].sum(axis=1) / pool.tours["home"]
+    strain = float(found @ pool.tours["strain"] / found.sum()) if found.any() else 0.0
+    load = (strain / _OPEN_AT_STRAIN) ** 2
+    return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf
