@@ -14,6 +14,7 @@ from crawler.log.runs import Run, all_runs, find_run
 from crawler.result import Result
 from crawler.settings import Limits, Measures, Settings
 from oracles.errors import InputError
+from oracles.files.options import SourceOptions
 from oracles.http.options import ApiOptions
 
 
@@ -29,15 +30,21 @@ async def estimate_async(
 ) -> Result:
     """Estimate the network that is connected to `start`.
 
-    `source` is an oracle, or anything that `oracles.open_source` takes. `settings` are the fields
-    of `crawler.settings.Settings`: `method`, `budget`, `epsilon`, `seed` and so on. Given `db`, a
-    path or a database URL, the run is logged. `reuse` names runs of that log whose answers need
-    not be paid for again ("all" for every run on this source), and an `offline` run uses no others.
+    `source` is an oracle, or anything that `oracles.open_source` takes, with its options. The other
+    `settings` are the fields of `crawler.settings.Settings`: `method`, `budget`, `epsilon`, `seed`
+    and so on. Given `db`, a path or a database URL, the run is logged. `reuse` names runs of that
+    log whose answers need not be paid for again ("all" for every run on this source), and an
+    `offline` run uses no others.
 
     Raises `InputError` for bad settings or starts, and `OracleError` if the source fails.
     """
+    opening = _taken(settings, SourceOptions, ApiOptions)
     chosen = Settings(start=start, **settings)
-    oracle = source if source is None or is_oracle(source) else oracles.open_source(source)
+    oracle = source
+    if source is not None and not is_oracle(source):
+        oracle = oracles.open_source(source, **opening)
+    elif opening:
+        raise InputError(f"{min(opening)} applies only to a source that is yet to be opened")
     if (reuse or offline) and db is None:
         raise InputError("reuse and offline need the db that holds the earlier answers")
     earlier: list[Run] = []
@@ -68,7 +75,7 @@ async def resume_async(
     again, as with a custom oracle or one that has moved.
     """
     changes = _allowed(changes, Limits, Measures, ApiOptions)
-    api = {name: changes.pop(name) for name in vars(ApiOptions()) if name in changes}
+    api = _taken(changes, ApiOptions)
     with Database(db) as database:
         logged = find_run(database, run)
         oracle = source
@@ -99,6 +106,12 @@ async def replay_async(
 estimate = blocking(estimate_async)
 resume = blocking(resume_async)
 replay = blocking(replay_async)
+
+
+def _taken(options: dict[str, Any], *groups: Any) -> dict[str, Any]:
+    """Remove from `options` those that are fields of `groups`, and return them."""
+    names = [field.name for group in groups for field in dataclasses.fields(group)]
+    return {name: options.pop(name) for name in names if name in options}
 
 
 def _allowed(changes: dict[str, Any], *groups: Any, also: Sequence[str] = ()) -> dict[str, Any]:

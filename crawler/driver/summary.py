@@ -33,6 +33,10 @@ def sizes(method: Method) -> dict[str, Estimate]:
     for name in found.keys() & proved.keys():
         unbiased = method.literal and found[name].value > 0
         found[name] = above_proof(found[name], proved[name], keep_value=unbiased)
+    if "mean_degree" in found and not found["mean_degree"].value:  # no evidence of its own yet
+        found["mean_degree"] = Estimate(
+            2 * found["edges"].value / found["nodes"].value, 0, math.inf
+        )
     return found
 
 

@@ -70,6 +70,13 @@ def test_ids_go_back_to_the_oracle_as_it_gave_them():
     assert (result["nodes"].value, result["edges"].value) == (5, 4)
 
 
+def test_options_for_reading_a_file_are_keyword_arguments_too(tmp_path):
+    (tmp_path / "arcs.txt").write_text("1 2\n2 1\n2 3\n")
+    assert crawler.estimate(tmp_path / "arcs.txt", directed=True)["arcs"].value == 3
+    with pytest.raises(oracles.InputError, match="directed applies only"):
+        crawler.estimate(Lists({}), 1, directed=True)
+
+
 def test_max_degree_leaves_giants_out_and_says_so():
     graph = nx.les_miserables_graph()
     small = graph.subgraph(node for node in graph if graph.degree[node] <= 20)
