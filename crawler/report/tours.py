@@ -15,7 +15,7 @@ from crawler.walking.chunks import Chunk
 from crawler.walking.known import KnownGraph
 
 MOST_STEPS = 10**8
-MOST_STEPS_UNCACHED = 2 * 10**7
+MOST_STEPS_UNCACHED = 10**7
 CACHED_ARCS = 200_000
 
 
