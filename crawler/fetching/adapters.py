@@ -44,8 +44,7 @@ def pager_of(oracle: Any, traits: Traits) -> Pager:
         page = await oracle.page(node, direction, cursor)
         if not isinstance(page, Page) or not isinstance(page.cursor, str | None):
             raise OracleError("an oracle's page() must return a Page, whose cursor is text or None")
-        ids = _checked(page.ids, node)
-        return page if ids is page.ids else page._replace(ids=ids)
+        return Page(_checked(page.ids, node), *page[1:])
 
     if paged and traits.local:
         trusted: Pager = oracle.page
@@ -61,14 +60,18 @@ def plain_id(name: Any) -> NodeId:
 
 
 def _checked(ids: Any, node: NodeId) -> list[NodeId]:
-    if not isinstance(ids, Iterable) or isinstance(ids, str | bytes):
-        raise OracleError(f"the neighbours of {node!r} came as {type(ids).__name__}, not a list")
-    unordered = isinstance(ids, Set) and not isinstance(getattr(ids, "mapping", None), Mapping)
-    names = ids if type(ids) is list else list(ids)
-    if not set(map(type, names)) <= _PLAIN:
-        try:
-            names = [plain_id(name) for name in names]
-        except TypeError:
-            kinds = ", ".join(sorted({type(name).__name__ for name in names} - {"int", "str"}))
-            raise OracleError(f"ids must be str or int, but {node!r} lists {kinds}") from None
-    return sorted(names, key=str) if unordered else names
+    """A copy, since the oracle may change its own list before ours is used."""
+    if type(ids) is not list:
+        if not isinstance(ids, Iterable) or isinstance(ids, str | bytes):
+            kind = type(ids).__name__
+            raise OracleError(f"the neighbours of {node!r} came as {kind}, not a list")
+        if isinstance(ids, Set) and not isinstance(getattr(ids, "mapping", None), Mapping):
+            ids = sorted(ids, key=str)
+    names = list(ids)
+    if _PLAIN.issuperset(map(type, names)):
+        return names
+    try:
+        return [plain_id(name) for name in names]
+    except TypeError:
+        kinds = ", ".join(sorted({type(name).__name__ for name in names} - {"int", "str"}))
+        raise OracleError(f"ids must be str or int, but {node!r} lists {kinds}") from None

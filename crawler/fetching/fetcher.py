@@ -42,6 +42,7 @@ class Fetcher:
         self._links, self._rules = settings.links, (settings.max_degree, traits.multigraph)
         self._secure = ledger is not None and not traits.local
         bound = in_flight_bound(traits, settings)
+        self._alone = bound == 1
         self._gate: AbstractAsyncContextManager[Any] | None = None
         if bound < settings.walkers:
             self._gate = asyncio.Semaphore(bound)
@@ -92,6 +93,8 @@ class Fetcher:
             listing.take(page)
             if ledger:
                 ledger.answer(query, listing.pages - 1, node, direction, page)
-                if self._secure:
+                if self._secure and self._alone:
+                    ledger.secure()
+                elif self._secure:
                     await ledger.secured()
         return listing

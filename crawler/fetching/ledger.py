@@ -1,6 +1,6 @@
 """What fetching needs from a log."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -27,8 +27,11 @@ class Ledger(Protocol):
         self, query: int, number: int, node: NodeId, direction: Direction, page: Page | None
     ) -> None: ...
 
-    async def secured(self) -> None:
-        """Return once all that was written so far would survive a kill."""
+    def secure(self) -> None:
+        """Make all that was written so far survive a kill."""
+
+    def secured(self) -> Awaitable[None]:
+        """The same, in a commit that other requests in flight may share."""
 
 
 class Saved(NamedTuple):

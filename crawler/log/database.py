@@ -1,6 +1,7 @@
 """Opening a log: making sure that it is ours, creating or migrating it, and its transactions."""
 
 import os
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,9 +83,27 @@ class Database:
             names = into.columns.keys()
             self.connection.execute(into.insert(), [dict(zip(names, r, strict=True)) for r in rows])
             return
+        self.connection.exec_driver_sql(self._insert_sql(into), rows)
+
+    def append(self, *batches: tuple[Table, Sequence[tuple[Any, ...]]]) -> None:
+        """`insert` into several tables, as one transaction of its own."""
+        driver = self.connection.connection.driver_connection
+        if not isinstance(driver, sqlite3.Connection):
+            with self.transaction():
+                for into, rows in batches:
+                    self.insert(into, rows)
+            return
+        try:  # this runs for every reply, and SQLAlchemy's transaction would triple its cost
+            with driver:
+                for into, rows in batches:
+                    driver.executemany(self._insert_sql(into), rows)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def _insert_sql(self, into: Table) -> str:
         if into not in self._inserts:  # binding by name costs more than SQLite's own work
             self._inserts[into] = str(into.insert().compile(dialect=self.connection.dialect))
-        self.connection.exec_driver_sql(self._inserts[into], rows)
+        return self._inserts[into]
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, as it already would a kill."""
@@ -97,10 +116,13 @@ class Database:
         try:
             yield
         except DBAPIError as error:
-            cause = str(error.orig).strip().splitlines()[0]
-            if cause == "file is not a database":
-                raise InputError(f"{self.name} is not a walkcensus log") from None
-            raise LogError(f"cannot use the log {self.name}: {cause}") from error.orig
+            raise self._failure(error.orig) from error.orig
+
+    def _failure(self, error: BaseException | None) -> WalkcensusError:
+        cause = str(error).strip().splitlines()[0]
+        if cause == "file is not a database":
+            return InputError(f"{self.name} is not a walkcensus log")
+        return LogError(f"cannot use the log {self.name}: {cause}")
 
     def _prepare(self, create: bool) -> None:
         if self._revision(create) != REVISION:

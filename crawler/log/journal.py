@@ -34,7 +34,7 @@ class Journal:
         self._answers: list[tuple[Any, ...]] = []
         self._chunks: dict[tuple[int, int, int], Chunk] = {}
         self._history: list[dict[str, Any]] = []
-        self._committing: asyncio.Future[None] | None = None
+        self._waiters: list[asyncio.Future[None]] = []
 
     def request(self, request: Request) -> None:
         self._requests.append((self.run, self.requests, *request))
@@ -56,42 +56,50 @@ class Journal:
     def chunks_held(self) -> int:
         return len(self._chunks)
 
-    async def secured(self) -> None:
-        """Replies that arrive in the same turn of the event loop share one commit."""
-        if self._committing is None:
-            self._committing = asyncio.get_running_loop().create_future()
-            asyncio.get_running_loop().call_soon(self._commit_for_waiters, self._committing)
-        await asyncio.shield(self._committing)
+    def secure(self) -> None:
+        """Commit the requests and answers so far."""
+        self.database.append((schema.requests, self._requests), (schema.answers, self._answers))
+        self._requests, self._answers = [], []
 
-    def _commit_for_waiters(self, waiters: asyncio.Future[None]) -> None:
-        self._committing = None
+    def secured(self) -> asyncio.Future[None]:
+        """Replies that arrive in the same turn of the event loop share one commit."""
+        loop = asyncio.get_running_loop()
+        if not self._waiters:
+            loop.call_soon(self._secure_for_waiters)
+        self._waiters.append(loop.create_future())
+        return self._waiters[-1]
+
+    def _secure_for_waiters(self) -> None:
+        waiters, self._waiters = [waiter for waiter in self._waiters if not waiter.done()], []
         try:
-            self.commit()
+            self.secure()
         except Exception as error:
-            waiters.set_exception(error)
+            for waiter in waiters:
+                waiter.set_exception(error)
         else:
-            waiters.set_result(None)
+            for waiter in waiters:
+                waiter.set_result(None)
 
     def commit(self, **run_columns: Any) -> None:
         """Steps and history go in only with `run_columns`, which hold the checkpoint."""
+        if not run_columns:
+            self.secure()
+            return
         database = self.database
         with database.transaction() as connection:
             database.insert(schema.requests, self._requests)
             database.insert(schema.answers, self._answers)
-            if run_columns:
-                if self._chunks:
-                    names = ("old_run", "old_stage", "old_number")
-                    keys = [dict(zip(names, key, strict=True)) for key in self._chunks]
-                    connection.execute(_DROP_CHUNK, keys)
-                database.insert(schema.chunks, [(*k, *chunk) for k, chunk in self._chunks.items()])
-                if self._history:
-                    connection.execute(schema.history.insert(), self._history)
-                update = schema.runs.update().where(schema.runs.c.id == self.run)
-                sittings = [*self._sittings, [self._began, time.time()]]
-                connection.execute(update, {"sittings": sittings, **run_columns})
-        self._requests, self._answers = [], []
-        if run_columns:
-            self._chunks, self._history = {}, []
+            if self._chunks:
+                names = ("old_run", "old_stage", "old_number")
+                keys = [dict(zip(names, key, strict=True)) for key in self._chunks]
+                connection.execute(_DROP_CHUNK, keys)
+            database.insert(schema.chunks, [(*k, *chunk) for k, chunk in self._chunks.items()])
+            if self._history:
+                connection.execute(schema.history.insert(), self._history)
+            update = schema.runs.update().where(schema.runs.c.id == self.run)
+            sittings = [*self._sittings, [self._began, time.time()]]
+            connection.execute(update, {"sittings": sittings, **run_columns})
+        self._requests, self._answers, self._chunks, self._history = [], [], {}, []
 
 
 def recent_requests(database: Database, traits: Traits) -> tuple[list[float], float]:
