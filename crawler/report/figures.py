@@ -14,6 +14,7 @@ from crawler.report.sketch import sketch
 from crawler.report.spending import duration, spending
 from crawler.report.tours import steps_read, tour_counts
 from crawler.theory.truth import Truth
+from crawler.wording import counted
 
 _SIZE = (4.5, 3.2)
 
@@ -23,10 +24,6 @@ class Panel(NamedTuple):
     caption: str
     draw: Callable[[Axes], Axes]
     size: tuple[float, float] = _SIZE
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def convergence(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:

@@ -1,6 +1,7 @@
 """`walkcensus demo`"""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -31,8 +32,8 @@ def command(
     graph = preferential_attachment(nodes, seed=seed)
     with MockApi(graph, page_size=100, latency=0.001, seed=seed) as api:
         print(f"A hidden network is served at {api.base_url}. Crawling it.", file=sys.stderr)
-        options = {"start": api.start, "budget": budget, "seed": seed, "db": db}
-        result = watched(lambda p: estimate_async(api.oracle(), progress=p, **options), False, None)
+        crawl = partial(estimate_async, api.oracle(), api.start, budget=budget, seed=seed, db=db)
+        result = watched(lambda display: crawl(progress=display), False, None)
     exact = truth(graph)
     print(as_text(result, exact), flush=True)
     report = write_report(db, result.run, out, truth=exact)
