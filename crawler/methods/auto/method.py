@@ -38,7 +38,7 @@ class RimTours(Method):
 
     def sample(self) -> Sample | None:
         pool = self._pool()
-        with_arcs = self.settings.needs_links or bool(self.known.directed)
+        with_arcs = self.settings.needs_links or bool(self.known.directed and self.known.dead_arcs)
         return Sampler(self._walk, pool).sample(with_arcs) if pool else None
 
     def counts(self) -> dict[str, int]:

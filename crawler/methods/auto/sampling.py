@@ -92,5 +92,7 @@ class Sampler:
     def _merged(self, parts: list[Part]) -> Part:
         """Each item once, with the sum of its weights, at the scale of the estimated size."""
         items, columns = np.unique(np.concatenate([p.items for p in parts]), return_inverse=True)
-        rows = np.hstack([part.weights for part in parts]) * self._scale[:, None]
-        return Part(items, np.array([np.bincount(columns, row, len(items)) for row in rows]))
+        weights = np.empty((len(self._scale), len(items)))
+        for row, scale in enumerate(self._scale):
+            weights[row] = scale * np.bincount(columns, np.hstack([p.weights[row] for p in parts]))
+        return Part(items, weights)
