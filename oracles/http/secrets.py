@@ -15,10 +15,11 @@ from oracles.errors import InputError
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(
     r"(?!sort|order|page|next).*(key(?!word)|token|secret|pass(w|$)|pwd|auth(?!ors?(?![a-z]))"
-    r"|sig(nature)?$|credential|session|bearer|jwt|cookie)",
+    r"|sig(nature)?$|credential|session|bearer|jwt|cookie|app_?id|client_id|^(k|code|access)$)",
     re.IGNORECASE,
 )
-_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w%+=:.~-]{16,}")
+_TOKEN_CHARACTERS = re.compile(r"[\w%+/=:.~-]{16,}")
+_SWITCH = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 _URL = re.compile(r"(?:(\w+://)(?:([^/?#]*)@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 _UNMISTAKABLE = 8  # a shorter secret may well be part of an innocent word
 
@@ -110,11 +111,17 @@ class Secrets:
         return f"{name}={self._take_if_random(value)}"
 
     def _take_if_random(self, typed: str) -> str:
-        if not _RANDOM_LOOKING.fullmatch(typed):
+        if not _looks_random(typed):
             return typed
         # It may as well name a data set, so two of them must not look alike in the log.
         digest = hashlib.sha256(typed.encode()).hexdigest()[:6]
         return self._take(_variable(f"secret_{digest}"), typed)
+
+
+def _looks_random(text: str) -> bool:
+    """Unlike `social-graph-2024-v2`, a token is one long word, or jumbles letters and digits."""
+    switches = len(_SWITCH.findall(text))
+    return bool(_TOKEN_CHARACTERS.fullmatch(text)) and switches >= (1 if text.isalnum() else 3)
 
 
 def _variable(name: str) -> str:

@@ -95,19 +95,20 @@ class Server:
 
     def follow(self, reply: Reply, link: str) -> str:
         """The target of a redirect or next link in `reply`. Another server is refused."""
-        link = self._secrets.mask(link.strip())
         try:
-            place = urlsplit(urljoin(self.origin + reply.target, link))
-            url = URL(f"{place.scheme}://{place.netloc.rpartition('@')[2]}")
+            place = urlsplit(urljoin(self.origin + reply.target, link.strip()))
+            other = f"{place.scheme}://{place.netloc.rpartition('@')[2]}"
+            url = URL(other)
             # Behind a proxy, a server often calls itself http where its users say https.
             downgraded = str(url) == "http" + self.origin.removeprefix("https")
             if downgraded or str(url) == self.origin:
                 target = (place.path or "/") + (f"?{place.query}" if place.query else "")
-                return quote(target, safe=_URL_CHARACTERS)
+                return quote(self._secrets.mask(target), safe=_URL_CHARACTERS)
         except ValueError:
             raise OracleError("the API sent a link that is not a URL") from None
+        other = ascii(self._secrets.mask(other))
         raise OracleError(
-            f"the API leads from {self.origin} to another server, {url}, which is not followed: "
+            f"the API leads from {self.origin} to another server, {other}, which is not followed: "
             "if that is the right one, give its address instead"
         )
 
@@ -120,6 +121,7 @@ class Server:
                     aiohttp.CookieJar(unsafe=True) if self._cookies else aiohttp.DummyCookieJar()
                 ),
                 headers=self._headers,
+                max_field_size=2**16,  # a Link header can hold several long cursors
                 timeout=aiohttp.ClientTimeout(total=self._options.timeout),
             )
             # Otherwise aiohttp repeats a request whose connection dropped, unpaced and uncounted.

@@ -59,7 +59,7 @@ def everything_in(folder):
 WAYS = {
     "environment": "{url}/{{node}}",
     "typed in the query": f"{{url}}/{{{{node}}}}?api_key={ESCAPED}",
-    "typed under an odd name": f"{{url}}/{{{{node}}}}?k={CORE}",
+    "typed under an odd name": f"{{url}}/{{{{node}}}}?z={CORE}",
     "typed in the path": f"{{url}}/{CORE}/{{{{node}}}}",
     "typed as a login": f"http://me:{ESCAPED}@{{host}}/{{{{node}}}}",
     "named in the URL": "{url}/{{node}}?k=${{MY_KEY}}",
@@ -130,15 +130,20 @@ async def test_another_server_is_never_asked(how, monkeypatch):
 
 async def test_a_typed_key_goes_with_a_next_link_that_omits_it():
     def reply(request):
-        return {"neighbours": [], "next": None if "p" in request.query else "/a?p=2"}
+        return {
+            "neighbours": [],
+            "next": None if "p" in request.query else f"http://{request.host}/a?p=2",
+        }
 
-    async with scripted(reply) as server, HttpOracle(server.url + "/{node}?key=abc") as oracle:
+    async with scripted(reply) as server, HttpOracle(server.url + "/{node}?key=1") as oracle:
         await oracle.page("a", "any", (await oracle.page("a", "any", None)).cursor)
-    assert [request.query["key"] for request in server.seen] == ["abc", "abc"]
+    assert [request.query["key"] for request in server.seen] == ["1", "1"]
 
 
 def test_ordinary_parameters_are_kept_and_hidden_ones_still_tell_sources_apart():
-    plain = "http://localhost/v2/friends/{node}?author=me&keyword=x&sort_key=name&limit=100"
+    plain = (
+        "http://localhost/social-graph-2024-v2/{node}?author=me&keyword=x&sort_key=name&limit=100"
+    )
     assert HttpOracle(plain).traits.name == plain
     names = {HttpOracle(f"http://localhost/{CORE}{n}/{{node}}").traits.name for n in (1, 2)}
     assert len(names) == 2
