@@ -125,8 +125,17 @@ def _allowed(changes: dict[str, Any], *groups: Any, also: Sequence[str] = ()) ->
 def _runs_to_reuse(database: Database, reuse: Any, oracle: Any) -> list[Run]:
     wanted = [str(run) for run in ([reuse] if isinstance(reuse, int | str) else reuse)]
     if reuse is True or wanted == ["all"]:
-        name = (find_run(database, None).traits if oracle is None else traits_of(oracle)).name
-        return [run for run in all_runs(database) if run.traits.name == name]
+        traits = find_run(database, None).traits if oracle is None else traits_of(oracle)
+        found = [run for run in all_runs(database) if run.traits.name == traits.name]
+        named = (
+            traits.recipe or traits.local or getattr(getattr(oracle, "traits", None), "name", "")
+        )
+        if not named and (oracle is not None or len(found) > 1):
+            raise InputError(
+                f"runs on a custom oracle such as {traits.name} may be of different networks:"
+                " give reuse the runs' numbers, or give the oracle a name in its traits"
+            )
+        return found
     if not all(map(str.isdecimal, wanted)):
         raise InputError(f"reuse takes run numbers or 'all', not {', '.join(wanted)}")
     return [find_run(database, number) for number in sorted(map(int, wanted))]

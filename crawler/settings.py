@@ -165,15 +165,11 @@ class Settings(Measures, Limits):
     max_degree: int | None = _option("Leave out nodes that list more than this many.", "N")
     supernode: int | None = _option("Find a SuperNode of this many nodes for the tours.", "K")
     supernode_strategy: str = _option("How to find it.", "hubs|greedy", "hubs")
-    probing: bool | None = None
-    """Whether the run may spend queries on sampling links. Fixed by the measures it begins with."""
 
     def __post_init__(self) -> None:
         Limits.__post_init__(self)
         Measures.__post_init__(self)
         _several(self, "start")
-        if self.probing is None:
-            object.__setattr__(self, "probing", self.needs_links)
         _whole(self, "seed", 0, 2**64 - 1)
         _whole(self, "walkers", 1, MAX_WALKERS)
         _whole(self, "max_degree", 1)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +11,8 @@ from crawler.driver.bookkeeping import Books
 from crawler.driver.stopping import Marks, ReplayStops, Stops, reason_at_end
 from crawler.driver.summary import nothing_known, sizes, summarise
 from crawler.driver.window import Window
-from crawler.estimators.attributes import Node
+from crawler.estimators.attributes import rehearse
+from crawler.fetching.adapters import entered
 from crawler.fetching.fetcher import Fetcher, NotFetched
 from crawler.fetching.ledger import Past
 from crawler.fetching.sender import Halted, Sender
@@ -79,10 +80,9 @@ class Crawl:
 
     async def run(self) -> Result:
         """A failure or a cancellation is logged, with the result so far, and then raised."""
-        oracle = self.job.oracle
         self._report()
         try:
-            async with oracle if isinstance(oracle, AbstractAsyncContextManager) else nullcontext():
+            async with entered(self.job.oracle):
                 try:
                     reason = await self._walk()
                 except Halted:
@@ -151,8 +151,7 @@ class Crawl:
                 causes = {"unavailable": "is unknown or private", "giant": "exceeds max_degree"}
                 cause = causes.get(listing.left_out or "", "has no neighbours")
                 raise BadStart(f"the start {listing.node!r} {cause}")
-        for function in settings.node_functions.values():  # fail now, not after paying for a crawl
-            function(Node(known, 0))
+        rehearse(known, settings)
         return window, known
 
     async def _resolve(self, name: NodeId) -> NodeId:
@@ -214,7 +213,7 @@ class Crawl:
             self._save(stop_reason="bad_start" if isinstance(error, BadStart) else reason)
 
     def _close(self, reason: str) -> Result:
-        """The answers are made safe first, since working out the result runs users' functions."""
+        """The answers are made safe first, since working out the result may take long."""
         method, books = self.method, self._books
         self._save(stop_reason=reason)
         if method is None:

@@ -3,10 +3,12 @@
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from numbers import Integral
 from typing import Any
 
 from crawler.driver.bookkeeping import Books
 from crawler.driver.crawl import BadStart, Crawl, Job, Progress
+from crawler.driver.identity import confirm_source, require_same_kind
 from crawler.fetching.adapters import plain_id, traits_of
 from crawler.fetching.fetcher import in_flight_bound
 from crawler.fetching.ledger import Past
@@ -17,7 +19,7 @@ from crawler.log.pages import LoggedAnswers
 from crawler.log.runs import Checkpoint, Run, claim, cost_of, create_run, discard_run, find_run
 from crawler.methods import method_named
 from crawler.result import Result
-from crawler.settings import STOPS, Settings
+from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, STOPS, Settings
 from oracles.errors import InputError, WalkcensusError
 from oracles.protocol import NodeId, Traits
 
@@ -30,9 +32,9 @@ def prepare(
     """Settle the seed and the starts of a new run, and refuse one that cannot work."""
     traits = earlier[-1].traits if oracle is None else traits_of(oracle)
     for run in earlier:
-        _require_same_source(run, traits)
+        require_same_kind(run, traits, offline)
+    _require_workable(settings, traits)
     method = method_named(settings.method)
-    method.check(settings)
     price = len(directions_to_ask(traits, settings.links))
     seed = secrets.randbelow(10**9) if settings.seed is None else settings.seed
     names = settings.start
@@ -41,6 +43,8 @@ def prepare(
     names = names or (earlier[-1].settings.start if earlier else ())
     if not names:
         raise InputError("this source cannot suggest a node to start from: give a start")
+    if traits.local:  # a graph's nodes may be anything, and go by their text
+        names = [name if isinstance(name, str | Integral) else str(name) for name in names]
     try:
         names = list({str(name): name for name in map(plain_id, names)}.values())
     except TypeError:
@@ -61,8 +65,9 @@ async def start(database: Database, job: Job, earlier: Sequence[Run]) -> Result:
     with claim(database, run):
         try:
             return await _carry_on(database, find_run(database, run), job)
-        except BadStart:
-            if job.traits.local:  # nothing was paid for
+        except InputError as error:
+            unbegun = not find_run(database, run).sittings
+            if unbegun or (isinstance(error, BadStart) and job.traits.local):
                 discard_run(database, run)
             raise
 
@@ -73,15 +78,14 @@ async def resume(
     with claim(database, number):
         run = find_run(database, number)
         traits = traits_of(oracle)
-        _require_same_source(run, traits)
-        spent_for_free = run.stop_reason in ("epsilon", "steps", "tours")
-        if spent_for_free and any(changes.get(name) for name in STOPS):
-            changes = {str(run.stop_reason): None} | changes
-        settings = _settings_for(run, changes)
+        require_same_kind(run, traits)
+        settings = _settings_for(run, _new_limits(run, changes))
+        _require_workable(settings, traits)
         cost = cost_of(database, run)
-        limits = {"budget": settings.query_limit, "steps": settings.steps, "tours": settings.tours}
-        for (name, limit), spent in zip(
-            limits.items(), (cost.queries, cost.steps, cost.tours), strict=True
+        for name, limit, spent in (
+            ("budget", settings.query_limit, cost.queries),
+            ("steps", settings.steps, cost.steps),
+            ("tours", settings.tours, cost.tours),
         ):
             if limit and limit < spent:
                 raise InputError(f"run {run.id} has used {spent:,} already: {name} cannot be less")
@@ -97,6 +101,7 @@ async def replay(
     if not run.starts or not (end.answered or shelf.lists > len(run.starts)):
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
+    _require_workable(settings, replace(run.traits, local=True))
     if run.checkpoint.walk not in method_named(settings.method).walks:
         raise InputError(
             f"{settings.method} cannot score the walk that {run.settings.method} made;"
@@ -118,13 +123,18 @@ async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Re
     journal = Journal(database, run.id)
     sent, held_until = recent_requests(database, job.traits)
     job.past = Past(
-        shelf=LoggedAnswers(database, run.id, run.reuses),
         requests=journal.requests,
         unconfirmed=run.unconfirmed + lost,
         reused=run.checkpoint.reused,
         sent=[*sent, *sent[-1:] * lost],
         held_until=held_until,
     )
+    logged = [run.id] if run.sittings else run.reuses
+    await confirm_source(database, [find_run(database, n) for n in logged], job, journal)
+    shelf = LoggedAnswers(
+        database, run.id, run.reuses, job.settings.max_degree, job.traits.multigraph
+    )
+    job.past = replace(job.past, shelf=shelf, requests=journal.requests)
     job.books = Books(database, run.id, run.checkpoint, journal)
     crawl = Crawl(job)
     journal.commit(
@@ -143,25 +153,40 @@ async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Re
         raise
 
 
+def _require_workable(settings: Settings, traits: Traits) -> None:
+    method, precision = method_named(settings.method), settings.precision
+    method.check(settings)
+    if settings.triangles and traits.multigraph:
+        raise InputError("triangles are defined for simple graphs, and this is a multigraph")
+    unbounded = not (traits.local or method.literal or settings.budget or settings.max_requests)
+    if unbounded and precision and not precision.relative and precision.amount < 1:
+        raise InputError(
+            f"epsilon {precision.amount:g} is less than one node, and would read the whole network:"
+            f" for a share, write {precision.amount * 100:g}%"
+        )
+
+
+def _new_limits(run: Run, changes: dict[str, Any]) -> dict[str, Any]:
+    """A new stop lifts a free one that was reached. Every other stays, the default ones too."""
+    new_stop = any(name in changes for name in STOPS)
+    kept: dict[str, Any] = {}
+    if not run.settings.has_stop and (new_stop or "max_requests" in changes):
+        kept = {"budget": DEFAULT_BUDGET, "epsilon": DEFAULT_EPSILON}
+    if new_stop and run.stop_reason in ("epsilon", "steps", "tours"):
+        kept[run.stop_reason] = None
+    return kept | changes
+
+
 def _settings_for(run: Run, changes: dict[str, Any]) -> Settings:
     """A logged run's settings with `changes`, none of which may alter where it walks."""
     settings = replace(run.settings, **changes)
     method = method_named(settings.method)
-    method.check(settings)
     if method.version != run.checkpoint.version:
         raise InputError(
             f"run {run.id} was made by version {run.checkpoint.version} of {settings.method},"
             f" which now walks differently; a new run can reuse its answers"
         )
     return settings
-
-
-def _require_same_source(run: Run, traits: Traits) -> None:
-    """Local sources are named by their content. An API may have moved, so its name may differ."""
-    old = run.traits
-    other_graph = old.local and traits.local and old.name != traits.name
-    if other_graph or (old.directions, old.multigraph) != (traits.directions, traits.multigraph):
-        raise InputError(f"run {run.id} crawled {old.name}, which is not the same as {traits.name}")
 
 
 def _resolved_before(

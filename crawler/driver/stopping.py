@@ -26,11 +26,9 @@ class Stops:
     """The stops of a live run. None of them applies before `floor`, where an earlier leg ended."""
 
     def __init__(self, method: Method, floor: Checkpoint | None) -> None:
-        settings = method.settings
-        self._method, self._floor, self._precision = method, floor, settings.precision
+        self._method, self._floor, self._precision = method, floor, method.settings.precision
         self._marks = Marks(method)
-        goes_on = settings.steps or settings.tours or self._precision
-        self._at_exhaustion = method.stops_when_exhausted or not goes_on
+        self._at_exhaustion = method.ends_at_exhaustion
 
     def reason(self, ticks: int) -> str | None:
         method = self._method

@@ -1,11 +1,12 @@
 """From a method that has stopped to the result that the user reads."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from crawler.estimators import attributes, structure
+from crawler.estimators.bounds import exact_sizes, floor, unless_unanimous
 from crawler.estimators.intervals import above_proof
 from crawler.estimators.sample import Sample, census
 from crawler.estimators.weighing import Scales
@@ -18,21 +19,17 @@ from oracles.protocol import Traits
 
 def is_exact(method: Method) -> bool:
     """Whether the run read everything and took that as its answer."""
-    settings = method.settings
-    walks_on = (settings.steps or settings.precision) and not method.stops_when_exhausted
-    return method.known.exhausted and not method.literal and not walks_on
+    return method.known.exhausted and method.ends_at_exhaustion and not method.literal
 
 
 def sizes(method: Method) -> dict[str, Estimate]:
     """The method's estimates of size, held to what has been proved."""
-    proved = dict(zip(("nodes", "edges"), method.known.proved(), strict=True))
     if is_exact(method):
-        mean = Estimate.exact(2 * proved["edges"] / proved["nodes"])
-        return {name: Estimate.exact(n) for name, n in proved.items()} | {"mean_degree": mean}
+        return exact_sizes(method.known)
     found = method.size()
-    for name in found.keys() & proved.keys():
-        unbiased = method.literal and found[name].value > 0
-        found[name] = above_proof(found[name], proved[name], keep_value=unbiased)
+    for name in found.keys() & {"nodes", "edges"}:
+        least = floor(method.known, name, found[name].value)
+        found[name] = above_proof(found[name], least, method.literal and found[name].value > 0)
     if "mean_degree" in found and not found["mean_degree"].value:  # no evidence of its own yet
         found["mean_degree"] = Estimate(
             2 * found["edges"].value / found["nodes"].value, 0, math.inf
@@ -50,6 +47,10 @@ def summarise(method: Method, traits: Traits, reason: str, cost: Cost, run: int 
         estimates |= _measures(method, scales, notes)
     elif settings.needs_links or settings.mean or settings.share or settings.node_functions:
         notes.append("The run is too short to estimate anything but size.")
+    if not known.exhausted:
+        estimates = {
+            name: unless_unanimous(e, len(known.answered)) for name, e in estimates.items()
+        }
     bounded = math.isfinite(estimates[method.target].high)
     verdict: Verdict = "exact" if is_exact(method) else "estimated" if bounded else "lower bound"
     return Result(
@@ -95,23 +96,20 @@ def _measures(method: Method, scales: Scales, notes: list[str]) -> dict[str, Est
         found["listed_mean_degree"] = scales.mean(degrees, scales.count)
     if known.directed:
         found |= structure.directions(known, scales)
-    if arcs is not None:
-        found |= structure.triangles(known, scales, arcs) if settings.triangles else {}
-        found |= attributes.of_edges(known, scales, arcs, settings.edge_functions)
-    elif settings.needs_links:
-        notes.append(
-            "No links were sampled: ask for triangles or edge functions when a run begins."
-        )
-    for measure, names in (
-        (attributes.mean_of, settings.mean),
-        (attributes.shares_of, settings.share),
-    ):
-        for name in names:
-            try:
-                found |= measure(known, scales, name)
-            except InputError as error:
-                notes.append(f"Not estimated: {error}.")
-    return found | attributes.of_nodes(known, scales, settings.node_functions)
+    if arcs is not None and settings.triangles:
+        found |= structure.triangles(known, scales, arcs)
+    asked: list[tuple[Callable[..., dict[str, Estimate]], tuple[object, ...]]] = [
+        *((attributes.mean_of, (name,)) for name in settings.mean),
+        *((attributes.shares_of, (name,)) for name in settings.share),
+        *((attributes.of_nodes, pair) for pair in settings.node_functions.items()),
+        *((attributes.of_edges, pair) for pair in settings.edge_functions.items()),
+    ]
+    for measure, arguments in asked:
+        try:
+            found |= measure(known, scales, *arguments)
+        except InputError as error:
+            notes.append(f"Not estimated: {error}.")
+    return found
 
 
 def _target(method: Method, traits: Traits) -> str:

@@ -1,13 +1,15 @@
 """Means, totals and shares of node attributes, and of users' own functions."""
 
+import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from crawler.estimators.weighing import Scales
 from crawler.result import Estimate
+from crawler.settings import Measures
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 from oracles.errors import InputError
@@ -63,26 +65,41 @@ def shares_of(known: KnownGraph, scales: Scales, name: str) -> dict[str, Estimat
 
 
 def of_nodes(
-    known: KnownGraph, scales: Scales, functions: Mapping[str, Callable[..., float]]
+    known: KnownGraph, scales: Scales, name: str, function: Callable[..., float]
 ) -> dict[str, Estimate]:
-    found: dict[str, Estimate] = {}
-    for name, function in functions.items():
-        values = [function(Node(known, node)) for node in scales.sample.nodes.tolist()]
-        found |= _mean_and_total(scales, name, np.array(values, float), scales.over_nodes, 1)
-    return found
+    values = [_call(name, function, Node(known, node)) for node in scales.sample.nodes.tolist()]
+    return _mean_and_total(scales, name, np.array(values), scales.over_nodes, 1)
 
 
 def of_edges(
-    known: KnownGraph, scales: Scales, arcs: Array, functions: Mapping[str, Callable[..., float]]
+    known: KnownGraph, scales: Scales, name: str, function: Callable[..., float]
 ) -> dict[str, Estimate]:
     """A function that depends on the order of the ends is averaged over both orders."""
-    found: dict[str, Estimate] = {}
-    for name, function in functions.items():
-        pairs = known.arcs[arcs][["source", "target"]].tolist()
-        ends = ((Node(known, u), Node(known, v)) for u, v in pairs)
-        values = np.array([(function(u, v), function(v, u)) for u, v in ends], float)
-        found |= _mean_and_total(scales, name, values.reshape(-1, 2).mean(1), scales.over_arcs, 2)
-    return found
+    pairs = known.arcs[scales.sample.arcs][["source", "target"]].tolist()
+    ends = ((Node(known, u), Node(known, v)) for u, v in pairs)
+    values = [(_call(name, function, u, v) + _call(name, function, v, u)) / 2 for u, v in ends]
+    return _mean_and_total(scales, name, np.array(values), scales.over_arcs, 2)
+
+
+def rehearse(known: KnownGraph, measures: Measures) -> None:
+    """Try the user's functions on the start, so that a faulty one fails before a crawl is paid."""
+    start = Node(known, 0)
+    for name, function in measures.node_functions.items():
+        _call(name, function, start)
+    for name, function in measures.edge_functions.items():
+        try:
+            inspect.signature(function).bind(start, start)
+        except TypeError:
+            raise InputError(f"the edge function {name!r} must take two nodes") from None
+
+
+def _call(name: str, function: Callable[..., float], *nodes: Node) -> float:
+    try:
+        value = function(*nodes)
+        return math.nan if value is None else float(value)
+    except Exception as error:
+        where = " and ".join(repr(node.id) for node in nodes)
+        raise InputError(f"the function {name!r} failed on {where} with {error!r}") from error
 
 
 def _column(known: KnownGraph, scales: Scales, name: str) -> list[Any]:
@@ -97,6 +114,8 @@ def _mean_and_total(
     scales: Scales, name: str, values: Array, add_up: Callable[[Array], Array], ends: int
 ) -> dict[str, Estimate]:
     present = np.isfinite(values)
+    if not present.any():
+        raise InputError(f"{name!r} has no value anywhere in the sample")
     values = np.where(present, values, 0)
     sums, counts, signed = add_up(values), add_up(present), bool((values < 0).any())
     yes_or_no = np.isin(values, (0, 1)).all()

@@ -3,6 +3,7 @@
 import inspect
 import operator
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,10 @@ def is_oracle(source: Any) -> bool:
         callable(getattr(type(source), n, None)) or n in getattr(source, "__dict__", ())
         for n in ("page", "neighbours")
     )
+
+
+def entered(oracle: Any) -> AbstractAsyncContextManager[Any]:
+    return oracle if isinstance(oracle, AbstractAsyncContextManager) else nullcontext()
 
 
 def traits_of(oracle: Any) -> Traits:

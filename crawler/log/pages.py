@@ -7,8 +7,10 @@ import msgspec
 from sqlalchemy import select, tuple_
 
 from crawler.fetching.ledger import Saved
+from crawler.fetching.listing import Listing
 from crawler.log.database import Database
 from crawler.log.schema import answers
+from oracles.errors import OracleError
 from oracles.protocol import Direction, NodeId, Page
 
 _BATCH = 20_000
@@ -24,7 +26,10 @@ decode = msgspec.json.Decoder().decode
 
 
 def encode(value: Any) -> str:
-    return _encode(value).decode()
+    try:
+        return _encode(value).decode()
+    except UnicodeEncodeError as error:
+        raise OracleError(f"the source gave text that is not Unicode: {error.object!a}") from None
 
 
 def columns(page: Page | None) -> tuple[str | None, str | None]:
@@ -56,13 +61,22 @@ def logged_pages(database: Database, run: int) -> Iterator[Any]:
 class LoggedAnswers:
     """The lists of run `own`, and the finished lists of `others`, of which later ones win."""
 
-    def __init__(self, database: Database, own: int | None, others: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        database: Database,
+        own: int | None,
+        others: Sequence[int] = (),
+        max_degree: int | None = None,
+        multigraph: bool = False,
+    ) -> None:
         self._own: dict[str, list[str | None]] = self._read(database, own) if own else {}
         self.lists = len(self._own)
         self._others: dict[str, list[str | None]] = {}
         for run in others:
             lists = self._read(database, run).items()
-            self._others |= {key: flat for key, flat in lists if _is_whole(flat)}
+            self._others |= {
+                key: flat for key, flat in lists if _is_finished(flat, max_degree, multigraph)
+            }
 
     def take(self, node: NodeId, direction: Direction) -> Saved | None:
         key = f"{direction} {node}"
@@ -79,8 +93,13 @@ class LoggedAnswers:
         return lists
 
 
-def _is_whole(flat: list[str | None]) -> bool:
+def _is_finished(flat: list[str | None], max_degree: int | None, multigraph: bool) -> bool:
     ids, extras = flat[-2:]
-    if ids is None:
-        return len(flat) == 2 or flat[-4] is None
-    return extras is None or "cursor" not in decode(extras)
+    if ids is not None and extras is None:
+        return True
+    listing = Listing("", max_degree, multigraph)
+    for page in map(page_of, flat[::2], flat[1::2]):
+        listing.take(page)
+        if listing.finished:
+            break
+    return listing.finished

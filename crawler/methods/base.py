@@ -62,6 +62,12 @@ class Method(ABC):
             if getattr(settings, name):
                 raise InputError(f"{name} applies only to the methods tours, dtrw and ctrw")
 
+    @property
+    def ends_at_exhaustion(self) -> bool:
+        settings = self.settings
+        precision = settings.precision if self.literal else settings.epsilon
+        return self.stops_when_exhausted or not (settings.steps or settings.tours or precision)
+
     @abstractmethod
     def run(self) -> Iterator[Sequence[int]]:
         """Yield the unasked nodes it waits for, the most urgent first; or none, as a pause.

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from crawler.estimators.blocks import BLOCKS, Blocks
+from crawler.estimators.bounds import floor
 from crawler.estimators.intervals import on_log_scale
 from crawler.estimators.sample import Sample
 from crawler.methods.base import SIZES, Method
@@ -71,5 +72,5 @@ class LongWalk(Method):
             nodes, coincidences = self.count_nodes(walk)
         finite = np.isfinite(nodes) & (nodes > 0)
         trusted = finite.all() and (coincidences >= _LEAST_COINCIDENCES or self.known.exhausted)
-        fallback = nodes[0, 0] if finite[0, 0] else self.known.proved()[0]
+        fallback = nodes[0, 0] if finite[0, 0] else floor(self.known, "nodes", 0)
         return np.where(finite, nodes, fallback), bool(trusted)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from crawler.estimators.bounds import exact_sizes
 from crawler.estimators.return_times import from_tours
 from crawler.methods.base import SIZES, Method
 from crawler.methods.supernode import best_known, scout
@@ -48,7 +49,7 @@ class MeanTimeTours(Method):
         self.trails.append(tours)
         if not len(home.exits):
             return
-        pauses = self.recording or settings.precision is not None
+        pauses = bool(self.recording or settings.precision or self.ends_at_exhaustion)
         for wanted in tours.run(self.step_limit - scouted, settings.tours or 2**62, pauses):
             self.steps = scouted + tours.steps
             yield wanted
@@ -59,9 +60,7 @@ class MeanTimeTours(Method):
         elif len(self._tours.home.exits):
             found = from_tours(self._tours, self.settings.confidence)
         else:
-            nodes, edges = map(Estimate.exact, self.known.proved())
-            mean = Estimate.exact(2 * edges.value / nodes.value)
-            found = {"nodes": nodes, "edges": edges, "mean_degree": mean}
+            found = exact_sizes(self.known)
         return {name: found[name] for name in self.quantities}
 
     def counts(self) -> dict[str, int]:

@@ -7,6 +7,7 @@ from crawler.log.database import Location
 from crawler.records.anonymous import copy_anonymously
 from crawler.records.graph import graphml
 from crawler.records.record import Record
+from crawler.records.steps import TOURING
 from crawler.records.tables import TABLES, batches
 from crawler.spreadsheet import write_csv
 from oracles.errors import InputError
@@ -62,10 +63,10 @@ def export(
 
 
 def _usual(record: Record) -> list[str]:
-    toured = record.run.checkpoint.walk == "tours"
+    walk = record.run.checkpoint.walk
     skipped = {
         "steps": record.cost.steps > MOST_STEPS_UNASKED,
-        "tours": not toured,
-        "sample": toured or not record.run.checkpoint.answered,
+        "tours": walk not in TOURING,
+        "sample": walk == "tours" or not record.run.checkpoint.answered,
     }
     return [name for name in FILES if not skipped.get(name)]

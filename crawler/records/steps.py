@@ -14,6 +14,7 @@ from crawler.walking.known import KnownGraph
 from crawler.walking.tour_kernel import holding_times
 
 _CODECS = {path.CODEC: path.unpack, tours.CODEC: tours.unpack}
+TOURING = ("tours", "rim-tours")
 OUTCOMES = ("moved", "stayed", "refused")
 
 
@@ -50,9 +51,31 @@ def unpacked(known: KnownGraph, chunks: Iterable[tuple[Chunk, int]]) -> Iterator
 
 
 def tour_columns(
+    walk: str, known: KnownGraph, stretches: Iterable[Stretch], clock_seed: int | None = None
+) -> Iterator[dict[str, Array]]:
+    """Batches of a run's tours, if its walk makes any. With a seed, their exponential times too."""
+    if walk == "tours":
+        yield from _from_home(known, stretches, clock_seed)
+    elif walk == "rim-tours":
+        yield _from_rim(stretches)
+
+
+def _from_rim(stretches: Iterable[Stretch]) -> dict[str, Array]:
+    """Each tour is a walker of its own. One that was cut short counts as far as it went."""
+    totals = np.zeros((2, 0), np.int64)
+    for stretch in stretches:
+        size = max(totals.shape[1], stretch.walkers.max() + 1)
+        totals = np.pad(totals, [(0, 0), (0, size - totals.shape[1])])
+        totals[0] += np.bincount(stretch.walkers, minlength=size)
+        totals[1] += np.bincount(stretch.walkers[stretch.outcomes == 0], minlength=size)
+    begun = np.flatnonzero(totals[0])
+    return {"tour": begun, "steps": totals[0, begun], "moves": totals[1, begun]}
+
+
+def _from_home(
     known: KnownGraph, stretches: Iterable[Stretch], clock_seed: int | None
 ) -> Iterator[dict[str, Array]]:
-    """The whole tours that end in each stretch. With a seed, their exponential times too."""
+    """The whole tours that end in each stretch."""
     count, made, carried = 0, 0, np.zeros(4)
     for stretch in stretches:
         if stretch.home is None:

@@ -52,12 +52,11 @@ def _steps(record: "Record") -> Iterator[pa.Table]:
 
 
 def _tours(record: "Record") -> Iterator[pa.Table]:
-    settings = record.run.settings
+    settings, walk = record.run.settings, record.run.checkpoint.walk
     seed = settings.seed if settings.method == "ctrw" else None
-    timed = {} if seed is None else {"time": _REAL}
-    yield _empty(tour=_COUNT, steps=_COUNT, moves=_COUNT, mean_time=_REAL, **timed)
-    if record.run.checkpoint.walk == "tours":
-        yield from map(pa.table, tour_columns(record.known, record.stretches(), seed))
+    times = ["mean_time"] * (walk == "tours") + ["time"] * (seed is not None)
+    yield _empty(tour=_COUNT, steps=_COUNT, moves=_COUNT, **dict.fromkeys(times, _REAL))
+    yield from map(pa.table, tour_columns(walk, record.known, record.stretches(), seed))
 
 
 def _from_rows(empty: pa.Table, rows: Iterator[Sequence[Any]]) -> Iterator[pa.Table]:

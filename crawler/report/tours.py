@@ -1,18 +1,16 @@
 """How long a run's tours were, from its logged steps."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from crawler.log.database import Database
 from crawler.log.recorder import chunk_sizes, read_chunk
 from crawler.records.record import Record
-from crawler.records.steps import Stretch, tour_columns, unpacked
+from crawler.records.steps import TOURING, tour_columns, unpacked
 from crawler.report.reading import opening, per_record
-from crawler.walking.arrays import Array
 from crawler.walking.chunks import Chunk
-from crawler.walking.known import KnownGraph
 
 MOST_STEPS = 10**8
 MOST_STEPS_UNCACHED = 10**7
@@ -29,29 +27,14 @@ def steps_read(record: Record) -> int:
 def tour_counts(record: Record) -> Counter[int]:
     """How many tours took each number of steps. Of a very long run, only the first are read."""
     counts: Counter[int] = Counter()
-    if measure := _WALKS.get(record.run.checkpoint.walk):
+    if (walk := record.run.checkpoint.walk) in TOURING:
         known = opening(record).known
-        for batch in measure(known, unpacked(known, _chunks(record, steps_read(record)))):
-            lengths, tours = np.unique(batch, return_counts=True)
+        for batch in tour_columns(
+            walk, known, unpacked(known, _chunks(record, steps_read(record)))
+        ):
+            lengths, tours = np.unique(batch["steps"], return_counts=True)
             counts.update(dict(zip(lengths.tolist(), tours.tolist(), strict=True)))
     return counts
-
-
-def _from_home(known: KnownGraph, stretches: Iterable[Stretch]) -> Iterator[Array]:
-    return (columns["steps"] for columns in tour_columns(known, stretches, None))
-
-
-def _from_rim(_: KnownGraph, stretches: Iterable[Stretch]) -> Iterator[Array]:
-    """Each tour is a stream of its own. Stream 0 holds the steps that belong to none."""
-    totals = np.zeros(1, np.int64)
-    for stretch in stretches:
-        added = np.bincount(stretch.walkers, minlength=len(totals))
-        added[: len(totals)] += totals
-        totals = added
-    yield totals[1:][totals[1:] > 0]
-
-
-_WALKS = {"tours": _from_home, "rim-tours": _from_rim}
 
 
 def _chunks(record: Record, steps: int) -> Iterator[tuple[Chunk, int]]:

@@ -23,7 +23,6 @@ from oracles.protocol import Attributes, NodeId
 
 UNCHECKED = -1
 _QUEUED, _DONE = 1, 2
-_CHECKS_BEFORE_TRUST = 20
 
 NODE = np.dtype(
     [
@@ -89,14 +88,12 @@ class KnownGraph:
         return int(self._tally[0]["dead"])
 
     def proved(self) -> tuple[int, int]:
-        """The least that the counts of nodes and of edges can be.
+        """The joined nodes, and the links confirmed between them."""
+        return int(self._tally[0]["nodes"]), int(self._tally[0]["links"])
 
-        Nodes that are only listed count once the source has shown that its lists can be trusted.
-        """
-        arcs, _, nodes, links, dead = self._tally[0].item()
-        if dead or len(self.answered) < _CHECKS_BEFORE_TRUST:
-            return nodes, links
-        return self.node_count, arcs - links
+    def seen(self) -> tuple[int, int]:
+        """The nodes and links listed so far, all of which count if no link is dead."""
+        return self.node_count, self.arc_count - self.proved()[1]
 
     def arcs_of(self, node: int) -> range:
         first, degree = self.nodes[node].item()[:2]

@@ -104,6 +104,7 @@ def test_a_result_survives_pickling_and_keeps_text_as_text():
         ({"epsilon": 0}, "epsilon must be"),
         ({"epsilon": "-2%"}, "epsilon must be"),
         ({"epsilon": math.nan}, "epsilon must be"),
+        ({"epsilon": 0.05}, "for a share, write 5%"),
         ({"budget": 0}, "budget must be at least 1"),
         ({"steps": 2.5}, "steps must be a whole number"),
         ({"confidence": 95}, "confidence must lie between"),

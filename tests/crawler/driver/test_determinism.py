@@ -121,3 +121,17 @@ def test_a_new_stop_replaces_a_free_one_that_was_reached(tmp_path):
     assert crawler.replay(db).estimates == crawler.open_run(db).result.estimates
     with pytest.raises(oracles.InputError, match="budget cannot be less"):
         crawler.resume(db, budget=10)
+
+
+@pytest.mark.parametrize("stop", [{}, {"budget": 100}, {"steps": 5000}])
+@pytest.mark.parametrize("method", METHODS)
+def test_logging_changes_nothing(tmp_path, method, stop):
+    options = {"start": "Valjean", "method": method, "seed": 1, **stop}
+    logged = crawler.estimate("lesmis", db=tmp_path / "log.db", **options)
+    assert outcome(logged) == outcome(crawler.estimate("lesmis", **options))
+
+
+def test_the_default_budget_outlives_a_new_epsilon(tmp_path):
+    first = crawler.estimate("grid:nodes=40000", seed=1, db=tmp_path / "log.db")
+    resumed = crawler.resume(tmp_path / "log.db", epsilon="1%")
+    assert first.cost.queries == resumed.cost.queries == 10_000

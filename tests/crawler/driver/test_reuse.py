@@ -38,7 +38,7 @@ def test_an_offline_run_names_the_node_it_lacks_and_can_go_on_online(tmp_path):
     with pytest.raises(
         oracles.OracleError, match=r"offline, and needs \d+, which was never fetched"
     ):
-        crawler.estimate(oracle, 0, budget=200, seed=2, db=db, offline=True)
+        crawler.estimate(oracle, 0, budget=200, seed=2, db=db, reuse=1, offline=True)
     assert len(oracle.asked) == 50
     assert crawler.resume(db, source=oracle).cost.queries == 200
     assert len(oracle.asked) == len(set(oracle.asked))
@@ -53,3 +53,24 @@ def test_a_changed_file_is_not_mixed_into_a_run(tmp_path):
         crawler.resume(db, budget=5)
     with pytest.raises(oracles.InputError, match="not the same"):
         crawler.estimate(edges, 1, db=db, reuse=1)
+
+
+def test_another_network_is_refused_and_a_moved_one_is_not(tmp_path):
+    db, other = tmp_path / "log.db", scale_free_lists(300) | {0: [298, 299]}
+    first = crawler.estimate(Lists(LISTS), 0, budget=50, seed=1, db=db)
+    for source in (Paged(other, 5), "lesmis"):
+        with pytest.raises(oracles.InputError, match="not the same"):
+            crawler.resume(db, source=source, budget=100)
+        with pytest.raises(oracles.InputError, match="not the same"):
+            crawler.estimate(source, 0, db=db, reuse=1)
+    with pytest.raises(oracles.InputError, match="may be of different networks"):
+        crawler.estimate(Lists(other), 0, db=db, reuse="all")
+    assert crawler.open_run(db).result == first
+    moved = crawler.resume(db, source=Paged(LISTS, 5), budget=100)
+    assert moved.estimates == crawler.estimate(Lists(LISTS), 0, budget=100, seed=1).estimates
+
+
+def test_lists_cut_at_max_degree_are_reused(tmp_path):
+    options = {"start": 500, "budget": 200, "max_degree": 20, "seed": 1, "db": tmp_path / "log.db"}
+    first = crawler.estimate(Paged(LISTS, 5), **options)
+    assert crawler.estimate(offline=True, **options).estimates == first.estimates

@@ -127,6 +127,30 @@ def test_a_measure_that_cannot_be_had_costs_no_result():
 
 def test_a_faulty_function_fails_before_the_crawl_is_paid_for():
     oracle = Lists(lesmis_lists())
-    with pytest.raises(KeyError):
+    with pytest.raises(oracles.InputError, match="failed on 'Valjean' with KeyError"):
         crawler.estimate(oracle, "Valjean", node_functions={"age": lambda node: node["age"]})
     assert oracle.asked == ["Valjean"]
+
+
+def test_a_function_that_fails_later_costs_no_result():
+    functions = {"odd": lambda node: 1 / (node.degree - 1), "none": lambda node: None}
+    result = crawler.estimate("lesmis", "Valjean", budget=99, node_functions=functions)
+    assert result["nodes"].value == 77
+    assert "ZeroDivisionError" in str(result)
+    assert "'none' has no value" in str(result)
+
+
+def test_triangles_of_a_multigraph_are_refused():
+    with pytest.raises(oracles.InputError, match="simple graphs"):
+        crawler.estimate(nx.MultiGraph([(0, 1), (0, 1), (1, 2), (2, 0)]), triangles=True)
+
+
+def test_draws_that_all_agree_are_not_exact():
+    result = crawler.estimate(nx.random_regular_graph(4, 5000, seed=1), method="rw", budget=300)
+    assert result["mean_degree"].low < 4 < result["mean_degree"].high
+
+
+def test_a_few_private_leaves_do_not_lift_the_interval_above_the_truth():
+    oracle = oracles.MemoryOracle(nx.star_graph(1000), private=range(1, 1001, 20))
+    found = [crawler.estimate(oracle, 0, budget=30, seed=seed)["nodes"] for seed in range(60)]
+    assert sum(one.low <= 951 <= one.high for one in found) >= 56

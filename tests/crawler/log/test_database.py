@@ -37,7 +37,7 @@ def test_a_log_resumes_replays_and_exports(any_db, tmp_path):
     resumed = crawler.resume(any_db, source=Paged(lists, 9), budget=150)
     assert resumed.estimates == crawler.estimate(Lists(lists), budget=150, **options).estimates
     assert crawler.replay(any_db).estimates == resumed.estimates
-    assert len(crawler.export(any_db, out=tmp_path / "out")) == 6
+    assert len(crawler.export(any_db, out=tmp_path / "out")) == 7
     crawler.export(any_db, anonymous=tmp_path / "shared.db")
     assert crawler.replay(tmp_path / "shared.db").estimates == resumed.estimates
     (row,) = crawler.runs(any_db)

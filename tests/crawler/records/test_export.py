@@ -72,6 +72,12 @@ def test_the_crawled_graph_is_the_graph(tmp_path, kind):
     assert (tmp_path / "edges.csv").read_bytes().startswith(b"\xef\xbb\xbf")
 
 
+def test_the_default_methods_tours_hold_all_its_steps(tmp_path):
+    result = crawler.estimate("pa:nodes=3000", budget=300, seed=1, db=tmp_path / "log.db")
+    tours = crawler.open_run(tmp_path / "log.db").table("tours").to_pydict()
+    assert (tours["tour"][0], sum(tours["steps"])) == (0, result.cost.steps)
+
+
 def test_nothing_is_overwritten(tmp_path):
     crawler.estimate("lesmis", db=tmp_path / "log.db")
     (tmp_path / "edges.csv").write_text("mine")

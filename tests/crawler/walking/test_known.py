@@ -5,6 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.estimators.bounds import floor
 from crawler.walking.known import UNCHECKED, KnownGraph
 from crawler.walking.names import Names
 
@@ -37,12 +38,13 @@ def test_agrees_with_networkx_after_every_answer(lists, multigraph, rng):
 def test_listed_nodes_count_as_proved_only_while_no_link_is_dead():
     known = KnownGraph([0])
     known.add(0, range(1, 100))
-    assert known.proved() == (1, 0)
+    assert floor(known, "nodes", 1000) == 1
     for leaf in range(1, 40):
         known.add(leaf, [0])
-    assert known.proved() == (100, 99)
+    assert 90 < floor(known, "nodes", 100) < 100
+    assert (floor(known, "nodes", 1000), floor(known, "edges", 1000)) == (100, 99)
     known.add(40, [])
-    assert known.proved() == (40, 39)
+    assert (floor(known, "nodes", 1000), floor(known, "edges", 1000)) == (40, 39)
 
 
 def test_ids_are_opaque():
