@@ -16,6 +16,7 @@ from crawler.settings import Limits, Measures, Settings
 from oracles.errors import InputError
 from oracles.files.options import SourceOptions
 from oracles.http.options import ApiOptions
+from oracles.protocol import Traits
 
 
 async def estimate_async(
@@ -127,9 +128,7 @@ def _runs_to_reuse(database: Database, reuse: Any, oracle: Any) -> list[Run]:
     if reuse is True or wanted == ["all"]:
         traits = find_run(database, None).traits if oracle is None else traits_of(oracle)
         found = [run for run in all_runs(database) if run.traits.name == traits.name]
-        named = (
-            traits.recipe or traits.local or getattr(getattr(oracle, "traits", None), "name", "")
-        )
+        named = traits.recipe or traits.local or getattr(oracle, "traits", Traits()).name
         if not named and (oracle is not None or len(found) > 1):
             raise InputError(
                 f"runs on a custom oracle such as {traits.name} may be of different networks:"

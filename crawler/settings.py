@@ -70,12 +70,13 @@ def _several(owner: object, name: str) -> None:
     """Store one value, or several, as a tuple."""
     value = getattr(owner, name)
     many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    object.__setattr__(owner, name, tuple(value) if many else () if value is None else (value,))
+    values = value if many else () if value is None else (value,)
+    object.__setattr__(owner, name, tuple(values))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """When to stop. Limits never change where a run walks, so `resume` may raise them."""
+    """When to stop or give up. None changes the steps already made, so `resume` may alter them."""
 
     budget: int | None = _option("Ask for at most this many lists in all.", "QUERIES")
     steps: int | None = _option("Make at most this many steps in all.", "N")
@@ -87,8 +88,16 @@ class Limits:
     )
     max_requests: int | None = _option("Send at most this many pages and retries in all.", "N")
     patience: float | None = _option("Give up on an outage after this long [300].", "SECONDS")
+    leave_out: Sequence[NodeId] = _option(
+        "Take this node as private if it is not yet read, as when it always fails.",
+        "ID",
+        (),
+        list[str] | None,
+    )
 
     def __post_init__(self) -> None:
+        _several(self, "leave_out")
+        object.__setattr__(self, "leave_out", tuple(dict.fromkeys(map(str, self.leave_out))))
         for name in ("budget", "steps", "tours", "max_requests"):
             _whole(self, name, 1)
         if self.epsilon is not None:

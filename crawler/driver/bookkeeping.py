@@ -24,7 +24,7 @@ class Books:
         self, database: Database, run: int, logged: Checkpoint, journal: Journal | None
     ) -> None:
         self.run, self.logged, self.journal = run, logged, journal
-        self.recorder = Recorder(database, run)
+        self.recorder = Recorder(database, run, logged.steps)
         moments = select(history.c.queries, history.c.steps).where(history.c.run == run)
         self._latest = max(map(tuple, database.rows(moments)), default=(0, 0))
 

@@ -156,6 +156,8 @@ class Crawl:
 
     async def _resolve(self, name: NodeId) -> NodeId:
         found = await self._fetcher.resolve(name)
+        if self._journal:
+            self._journal.commit()
         if found is None:
             raise BadStart(f"the start {name!r} is unknown or private")
         return found

@@ -1,14 +1,15 @@
-"""Making sure that logged answers and a source belong together, so that no run mixes two networks."""
+"""Making sure that logged answers and a source belong together: no run may mix two networks."""
 
 from collections.abc import Sequence
 from itertools import islice
 
 from crawler.driver.crawl import Job
 from crawler.fetching.adapters import entered, pager_of
+from crawler.fetching.plain import decode
 from crawler.fetching.sender import Halted, Sender
 from crawler.log.database import Database
 from crawler.log.journal import Journal
-from crawler.log.pages import decode, logged_pages
+from crawler.log.pages import logged_pages
 from crawler.log.runs import Run
 from oracles.errors import InputError
 from oracles.protocol import Traits

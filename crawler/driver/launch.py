@@ -36,7 +36,9 @@ def prepare(
     _require_workable(settings, traits)
     method = method_named(settings.method)
     price = len(directions_to_ask(traits, settings.links))
-    seed = secrets.randbelow(10**9) if settings.seed is None else settings.seed
+    seed = settings.seed
+    if seed is None:  # offline, only an earlier run's own seed is likely to stay among its answers
+        seed = earlier[-1].settings.seed if offline and earlier else secrets.randbelow(10**9)
     names = settings.start
     if not names and hasattr(oracle, "default_start"):
         names = [oracle.default_start(seed, settings.links)]
@@ -98,7 +100,7 @@ async def replay(
     database: Database, run: Run, changes: dict[str, Any], progress: Watcher
 ) -> Result:
     shelf, end = LoggedAnswers(database, run.id), run.checkpoint
-    if not run.starts or not (end.answered or shelf.lists > len(run.starts)):
+    if not run.starts or not (end.answered or shelf.nodes > len(run.starts)):
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
     _require_workable(settings, replace(run.traits, local=True))
@@ -110,7 +112,7 @@ async def replay(
     job = Job(None, run.traits, settings, end.walk, run.starts, Past(shelf), progress=progress)
     job.books = Books(database, run.id, end, None)
     if not run.result:  # after a kill, the answers may reach past the checkpoint
-        job.replay_end = end._replace(ticks=0, answered=shelf.lists // len(run.traits.directions))
+        job.replay_end = end._replace(ticks=0, answered=shelf.nodes)
     job.replays_to = run.result.stop_reason if run.result else "log_end"
     result = await Crawl(job).run()
     logged = run.result.cost if run.result else result.cost
@@ -180,6 +182,9 @@ def _new_limits(run: Run, changes: dict[str, Any]) -> dict[str, Any]:
 def _settings_for(run: Run, changes: dict[str, Any]) -> Settings:
     """A logged run's settings with `changes`, none of which may alter where it walks."""
     settings = replace(run.settings, **changes)
+    lists = ("mean", "share", "leave_out")
+    both: dict[str, Any] = {n: getattr(run.settings, n) + getattr(settings, n) for n in lists}
+    settings = replace(settings, **both)
     method = method_named(settings.method)
     if method.version != run.checkpoint.version:
         raise InputError(

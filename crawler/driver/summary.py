@@ -99,8 +99,8 @@ def _measures(method: Method, scales: Scales, notes: list[str]) -> dict[str, Est
     if arcs is not None and settings.triangles:
         found |= structure.triangles(known, scales, arcs)
     asked: list[tuple[Callable[..., dict[str, Estimate]], tuple[object, ...]]] = [
-        *((attributes.mean_of, (name,)) for name in settings.mean),
-        *((attributes.shares_of, (name,)) for name in settings.share),
+        *((attributes.mean_of, (name,)) for name in dict.fromkeys(settings.mean)),
+        *((attributes.shares_of, (name,)) for name in dict.fromkeys(settings.share)),
         *((attributes.of_nodes, pair) for pair in settings.node_functions.items()),
         *((attributes.of_edges, pair) for pair in settings.edge_functions.items()),
     ]

@@ -47,7 +47,7 @@ def mean_of(known: KnownGraph, scales: Scales, name: str) -> dict[str, Estimate]
         values = np.array([math.nan if value in (None, "") else float(value) for value in column])
     except (TypeError, ValueError) as error:
         raise InputError(f"{name!r} has no mean ({error}): ask for its share") from None
-    return _mean_and_total(scales, name, values, scales.over_nodes, 1)
+    return _mean_and_total(scales, name, values, scales.sample.weights, 1)
 
 
 def shares_of(known: KnownGraph, scales: Scales, name: str) -> dict[str, Estimate]:
@@ -68,7 +68,7 @@ def of_nodes(
     known: KnownGraph, scales: Scales, name: str, function: Callable[..., float]
 ) -> dict[str, Estimate]:
     values = [_call(name, function, Node(known, node)) for node in scales.sample.nodes.tolist()]
-    return _mean_and_total(scales, name, np.array(values), scales.over_nodes, 1)
+    return _mean_and_total(scales, name, np.array(values), scales.sample.weights, 1)
 
 
 def of_edges(
@@ -78,7 +78,7 @@ def of_edges(
     pairs = known.arcs[scales.sample.arcs][["source", "target"]].tolist()
     ends = ((Node(known, u), Node(known, v)) for u, v in pairs)
     values = [(_call(name, function, u, v) + _call(name, function, v, u)) / 2 for u, v in ends]
-    return _mean_and_total(scales, name, np.array(values), scales.over_arcs, 2)
+    return _mean_and_total(scales, name, np.array(values), scales.sample.arc_weights, 2)
 
 
 def rehearse(known: KnownGraph, measures: Measures) -> None:
@@ -111,17 +111,16 @@ def _column(known: KnownGraph, scales: Scales, name: str) -> list[Any]:
 
 
 def _mean_and_total(
-    scales: Scales, name: str, values: Array, add_up: Callable[[Array], Array], ends: int
+    scales: Scales, name: str, values: Array, weights: Array | None, ends: int
 ) -> dict[str, Estimate]:
+    """`ends` is how many times the weights count each thing."""
     present = np.isfinite(values)
-    if not present.any():
+    if weights is None or not present.any():
         raise InputError(f"{name!r} has no value anywhere in the sample")
+    if not present.all():
+        scales = scales.among(weights[0, present])
     values = np.where(present, values, 0)
-    sums, counts, signed = add_up(values), add_up(present), bool((values < 0).any())
+    sums, counts, signed = weights @ values, weights @ present, bool((values < 0).any())
     yes_or_no = np.isin(values, (0, 1)).all()
-    return {
-        f"mean({name})": scales.share(sums, counts)
-        if yes_or_no
-        else scales.mean(sums, counts, signed),
-        f"total({name})": scales.total(sums / ends, signed),
-    }
+    mean = scales.share(sums, counts) if yes_or_no else scales.mean(sums, counts, signed)
+    return {f"mean({name})": mean, f"total({name})": scales.total(sums / ends, signed)}

@@ -9,6 +9,7 @@ import scipy.sparse as sparse
 
 from crawler.estimators.blocks import BLOCKS, KEPT, MARGINS, Blocks, over_pairs
 from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
 from oracles.compiled import compiled
 
 _BIT = np.uint64(1) << np.arange(BLOCKS, dtype=np.uint64)
@@ -28,7 +29,7 @@ def neighbour_collisions(walk: Blocks) -> tuple[Array, int]:
     if walk.known.dead_arcs:
         return confirmed_links(walk)
     arcs = walk.known.arcs[: walk.known.arc_count]
-    listed_by, weights = _lists(walk, arcs).T.tocsr(), _weighted(walk).T.tocsr()
+    listed_by, weights = adjacency(walk.known, arcs).T.tocsr(), _weighted(walk).T.tocsr()
     shared = np.zeros((BLOCKS, BLOCKS))
     for first in range(0, walk.known.node_count, _ROWS_AT_ONCE):
         marks = (listed_by[first : first + _ROWS_AT_ONCE] @ weights).toarray()
@@ -61,7 +62,7 @@ def confirmed_links(walk: Blocks) -> tuple[Array, int]:
     """Induced edges by pairs, which stays right when lists name nodes that do not count."""
     numbers = np.arange(walk.known.arc_count)
     arcs, samples = walk.known.arcs[numbers[walk.known.confirmed(numbers)]], _weighted(walk)
-    links = over_pairs((samples @ _lists(walk, arcs) @ samples.T).toarray())
+    links = over_pairs((samples @ adjacency(walk.known, arcs) @ samples.T).toarray())
     pairs = over_pairs(np.outer(walk.sums(1 / walk.chances), walk.link_ends))
     return pairs / links, _count_met(_listers(walk, arcs), _visitors(walk), _DISTANT[-1])
 
@@ -74,8 +75,8 @@ def _weighted(walk: Blocks) -> sparse.csr_array:
     return walk.visits.multiply(1 / walk.chances).tocsr()
 
 
-def _lists(walk: Blocks, arcs: Array) -> sparse.csr_array:
-    shape = (walk.known.node_count,) * 2
+def adjacency(known: KnownGraph, arcs: Array) -> sparse.csr_array:
+    shape = (known.node_count,) * 2
     return sparse.csr_array((np.ones(len(arcs)), (arcs["source"], arcs["target"])), shape=shape)
 
 

@@ -12,18 +12,30 @@ BIN_TOPS = np.concatenate([np.arange(4), 2 ** np.arange(2, 32)])
 """Bins hold one degree each up to 4, and then double."""
 
 
-def listed(known: KnownGraph, name: str) -> str:
+def listed(known: KnownGraph, scales: Scales, name: str) -> str:
     """What rests on whole lists is named so, once lists hold nodes that do not count."""
-    return f"listed_{name}" if known.dead_arcs else name
+    return f"listed_{name}" if known.dead_arcs and not scales.sample.exact else name
 
 
 def degree_laws(known: KnownGraph, scales: Scales) -> dict[str, list[Bin]]:
     nodes = scales.sample.nodes
-    degrees = {"degree": known.nodes["degree"][nodes]}
+    degrees = {"degree": _counting(known, scales, nodes, known.nodes["degree"][nodes])}
     if known.directed:
         mutual, out_only = _directions(known, nodes)
-        degrees |= {"out_degree": mutual + out_only, "in_degree": degrees["degree"] - out_only}
-    return {listed(known, name): _law(values, scales) for name, values in degrees.items()}
+        outward = _counting(known, scales, nodes, mutual + out_only)
+        inward = _counting(known, scales, nodes, mutual) + degrees["degree"] - outward
+        degrees |= {"out_degree": outward, "in_degree": inward}
+    return {listed(known, scales, name): _law(values, scales) for name, values in degrees.items()}
+
+
+def _counting(known: KnownGraph, scales: Scales, nodes: Array, lengths: Array) -> Array:
+    """How many of the first `lengths` entries of each node's list count. Only a census can tell."""
+    if not scales.sample.exact:
+        return lengths
+    running = np.cumulative_sum(known.confirmed(np.arange(known.arc_count)), include_initial=True)
+    first = known.nodes["first"][nodes]
+    counts: Array = running[first + lengths] - running[first]
+    return counts
 
 
 def _law(degrees: Array, scales: Scales) -> list[Bin]:
@@ -41,8 +53,11 @@ def _law(degrees: Array, scales: Scales) -> list[Bin]:
 
 def triangles(known: KnownGraph, scales: Scales, arcs: Array) -> dict[str, Estimate]:
     """A node's triangles are half the sum, over its links, of the neighbours both ends share."""
-    shared = shared_neighbours(known, arcs)
-    degrees = known.nodes["degree"][known.arcs["source"][arcs]].astype(float)
+    shared, sources = (
+        shared_neighbours(known, arcs, scales.sample.exact),
+        known.arcs["source"][arcs],
+    )
+    degrees = _counting(known, scales, sources, known.nodes["degree"][sources]).astype(float)
     corners = scales.over_arcs(shared)
     local = scales.over_arcs(shared / np.maximum(degrees * (degrees - 1), 1))
     wedges = scales.over_arcs(degrees - 1)
@@ -52,7 +67,7 @@ def triangles(known: KnownGraph, scales: Scales, arcs: Array) -> dict[str, Estim
         "transitivity": scales.share(corners, wedges, max(seen_by_a_link, 1)),
         "clustering": scales.share(local, scales.over_arcs(1 / degrees)),
     }
-    return {listed(known, name): estimate for name, estimate in found.items()}
+    return {listed(known, scales, name): estimate for name, estimate in found.items()}
 
 
 def directions(known: KnownGraph, scales: Scales) -> dict[str, Estimate]:

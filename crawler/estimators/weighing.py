@@ -1,6 +1,7 @@
 """Means, totals and shares over a weighted sample, each with its interval."""
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from crawler.result import Estimate
 from crawler.walking.arrays import Array
 
 _LEAST_NODES = 30
+_LEAST_DRAWS = 10
 
 
 class Scales:
@@ -19,9 +21,19 @@ class Scales:
         self.sample = sample
         self.count = sample.weights.sum(axis=1)
         self._nodes, self._confidence = nodes, confidence
-        weights = sample.weights[0]
-        self._draws = float(weights.sum() ** 2 / (weights**2).sum())
-        self._thin = not sample.exact and len(sample.nodes) < _LEAST_NODES
+        self._count_draws(sample.weights[0])
+
+    def _count_draws(self, weights: Array) -> None:
+        self._draws = float(weights.sum() ** 2 / ((weights**2).sum() or 1)) or 1.0
+        self._thin = not self.sample.exact and len(weights) < _LEAST_NODES
+
+    def among(self, weights: Array) -> "Scales":
+        """For a quantity that only the nodes or arcs with these weights have."""
+        narrowed = copy(self)
+        narrowed._count_draws(weights)
+        narrowed._draws = min(narrowed._draws, self._draws)
+        narrowed._thin |= not self.sample.exact and narrowed._draws < _LEAST_DRAWS
+        return narrowed
 
     def over_nodes(self, values: Array) -> Array:
         sums: Array = self.sample.weights @ values

@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+from crawler.fetching.plain import as_logged
 from oracles.errors import InputError, OracleError
 from oracles.protocol import Direction, NodeId, Page, Traits
 
@@ -49,7 +50,8 @@ def pager_of(oracle: Any, traits: Traits) -> Pager:
         page = await oracle.page(node, direction, cursor)
         if not isinstance(page, Page) or not isinstance(page.cursor, str | None):
             raise OracleError("an oracle's page() must return a Page, whose cursor is text or None")
-        return Page(_checked(page.ids, node), *page[1:])
+        own, listed = as_logged(page.attributes), as_logged(page.listed_attributes)
+        return Page(_checked(page.ids, node), page.cursor, own, listed, page.quota)
 
     if paged and traits.local:
         trusted: Pager = oracle.page

@@ -6,7 +6,7 @@ from typing import Any
 
 from crawler.fetching.adapters import pager_of, plain_id
 from crawler.fetching.ledger import Ledger, Past
-from crawler.fetching.listing import Listing, directions_to_ask
+from crawler.fetching.listing import WAY_ROUND, Listing, directions_to_ask
 from crawler.fetching.sender import Sender
 from crawler.settings import Settings
 from oracles.errors import OracleError
@@ -40,6 +40,7 @@ class Fetcher:
         self._oracle, self._sender, self._ledger, self._shelf = oracle, sender, ledger, past.shelf
         self._page = oracle is not None and pager_of(oracle, traits)
         self._links, self._rules = settings.links, (settings.max_degree, traits.multigraph)
+        self._left_out = set(map(str, settings.leave_out))
         self._secure = ledger is not None and not traits.local
         bound = in_flight_bound(traits, settings)
         self._alone = bound == 1
@@ -62,7 +63,8 @@ class Fetcher:
         async with self._gate or nullcontext():
             listing = await self._list(query, node, self.directions[0])
             if len(self.directions) == 2:
-                listing.merge(await self._list(query + 1, node, "in"), self._links)
+                inward = None if listing.left_out else await self._list(query + 1, node, "in")
+                listing.merge(inward, self._links)
         return listing
 
     async def _list(self, query: int, node: NodeId, direction: Direction) -> Listing:
@@ -77,18 +79,25 @@ class Fetcher:
             self.queries += 1
             self.reused += not saved.own
         counted, restarted = bool(saved), False
+        skipped = self._left_out and str(node) in self._left_out
         while not listing.finished:
             if not self._page:
                 raise NotFetched(f"the run is offline, and needs {node!r}, which was never fetched")
             before = self._sender.requests
             try:
-                page = await self._sender.send(query, self._page, node, direction, listing.cursor)
+                ask = self._page, node, direction, listing.cursor
+                page = None if skipped else await self._sender.send(query, *ask)
+            except OracleError as error:
+                error.add_note(f"asked about {node!r}")
+                raise
             finally:
-                if not counted and self._sender.requests > before:
+                if not counted and (self._sender.requests > before or skipped):
                     self.queries, counted = self.queries + 1, True
             if page is None and listing.cursor is not None:
-                if restarted and listing.ids:
-                    raise OracleError(f"the list of {node!r} broke off twice before its end")
+                if restarted and listing.ids and not skipped:
+                    raise OracleError(
+                        f"the list of {node!r} broke off twice before its end; {WAY_ROUND}"
+                    )
                 restarted = True
             listing.take(page)
             if ledger:

@@ -8,6 +8,7 @@ from oracles.protocol import Attributes, Direction, NodeId, Page, Traits
 
 MOST_IDS = 10_000_000
 MOST_IDLE_PAGES = 100
+WAY_ROUND = "resume with --leave-out to go on without that node"
 
 
 def directions_to_ask(traits: Traits, links: str | None) -> tuple[Direction, ...]:
@@ -83,7 +84,7 @@ class Listing:
                 )
             if len(self.ids) > MOST_IDS:
                 raise OracleError(
-                    f"the list of {self.node!r} runs past {MOST_IDS:,} ids: set max_degree"
+                    f"the list of {self.node!r} runs past {MOST_IDS:,} ids; {WAY_ROUND}"
                 )
         self._cursors.add(page.cursor)
         self._gathered += page.ids
@@ -97,8 +98,12 @@ class Listing:
     def _leave_out(self, reason: str) -> None:
         self.ids, self.finished, self.left_out, self.listed_attributes = (), True, reason, None
 
-    def merge(self, inward: "Listing", links: str | None) -> None:
-        """Turn this out-list into the node's neighbours in the network that `links` picks."""
+    def merge(self, inward: "Listing | None", links: str | None) -> None:
+        """Turn this out-list into the node's neighbours in the network that `links` picks.
+
+        A node that its out-list has already left out needs no in-list.
+        """
+        inward = inward or Listing(self.node, None, False)
         outs, ins = ({str(name): name for name in side.ids} for side in (self, inward))
         for side in (outs, ins):
             side.pop(str(self.node), None)

@@ -56,7 +56,7 @@ class Sender:
         self._most = (limits.max_requests or float("inf")) - past.unconfirmed
         self._patience = PATIENCE if limits.patience is None else limits.patience
         self._paced = not traits.local or bool(traits.rates)
-        self._heard = False
+        self._heard = limits.patience is not None  # else a dead source is given up on quickly
 
     async def send(self, query: int | None, ask: Callable[..., Awaitable[Any]], *what: Any) -> Any:
         """The reply to `ask(*what)`, or None if the node is unavailable."""

@@ -44,6 +44,8 @@ class Database:
         self.name = str(url.database) if self._sqlite else url.set(query={}).render_as_string()
         if self._sqlite and not create and not Path(self.name).is_file():
             raise InputError(f"there is no log at {self.name}")
+        if self._sqlite and not Path(self.name).parent.is_dir():
+            raise InputError(f"cannot use the log {self.name}: its folder does not exist")
         options = {"timeout": LOCK_WAIT} if self._sqlite else {}
         try:
             engine = create_engine(url, poolclass=NullPool, connect_args=options)
@@ -165,6 +167,8 @@ def _url(location: Location) -> URL:
         url = make_url(text) if "://" in text else URL.create("sqlite", database=text)
     except (ArgumentError, ValueError):
         raise InputError("db is not a valid database URL") from None
+    if "@" in (url.host or ""):
+        raise InputError("in a database URL's password, write @ as %40")
     if url.get_backend_name() == "sqlite":
         if url.database in (None, "", ":memory:"):
             raise InputError("db must name a file")

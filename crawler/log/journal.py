@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import bindparam, func, select
 
 from crawler.fetching.ledger import Request
+from crawler.fetching.plain import encode
 from crawler.log import schema
 from crawler.log.database import Database
-from crawler.log.pages import columns, encode
+from crawler.log.pages import columns
 from crawler.walking.chunks import Chunk
 from oracles.protocol import Direction, NodeId, Page, Traits
 

@@ -3,33 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
 from sqlalchemy import select, tuple_
 
 from crawler.fetching.ledger import Saved
 from crawler.fetching.listing import Listing
-from crawler.log.database import Database
+from crawler.fetching.plain import decode, encode
+from crawler.log.database import Database, LogError
 from crawler.log.schema import answers
-from oracles.errors import OracleError
 from oracles.protocol import Direction, NodeId, Page
 
 _BATCH = 20_000
 _EXTRAS = ("cursor", "attributes", "listed_attributes")
-
-
-def _as_json(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-_encode = msgspec.json.Encoder(enc_hook=_as_json).encode
-decode = msgspec.json.Decoder().decode
-
-
-def encode(value: Any) -> str:
-    try:
-        return _encode(value).decode()
-    except UnicodeEncodeError as error:
-        raise OracleError(f"the source gave text that is not Unicode: {error.object!a}") from None
 
 
 def columns(page: Page | None) -> tuple[str | None, str | None]:
@@ -45,7 +29,10 @@ def columns(page: Page | None) -> tuple[str | None, str | None]:
 def page_of(ids: str | None, extras: str | None) -> Page | None:
     if ids is None:
         return None
-    return Page(decode(ids)) if extras is None else Page(decode(ids), **decode(extras))
+    try:
+        return Page(decode(ids)) if extras is None else Page(decode(ids), **decode(extras))
+    except (ValueError, TypeError):
+        raise LogError("an answer cannot be read: the log is damaged") from None
 
 
 def logged_pages(database: Database, run: int) -> Iterator[Any]:
@@ -70,7 +57,7 @@ class LoggedAnswers:
         multigraph: bool = False,
     ) -> None:
         self._own: dict[str, list[str | None]] = self._read(database, own) if own else {}
-        self.lists = len(self._own)
+        self.nodes = sum(not key.startswith("in ") for key in self._own)
         self._others: dict[str, list[str | None]] = {}
         for run in others:
             lists = self._read(database, run).items()

@@ -23,9 +23,11 @@ def read_chunk(database: Database, run: int, stage: int, number: int) -> Chunk:
 
 
 class Recorder:
-    def __init__(self, database: Database, run: int) -> None:
+    def __init__(self, database: Database, run: int, steps: int) -> None:
         self._database, self._run = database, run
         self._sizes = chunk_sizes(database, run)
+        if sum(self._sizes.values()) < steps:
+            raise LogError(f"some of run {run}'s steps are missing: the log is damaged")
         self._unchecked = set(self._sizes)
         self._whole: dict[int, int] = {}
 

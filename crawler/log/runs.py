@@ -79,8 +79,14 @@ def all_runs(database: Database) -> list[Run]:
 def find_run(database: Database, run: int | None) -> Run:
     """Run number `run`; or the latest, passing over any that had a mistyped start."""
     columns = schema.runs.c
-    wanted = columns.stop_reason.is_distinct_from("bad_start") if run is None else columns.id == run
-    rows = database.rows(select(schema.runs).where(wanted).order_by(columns.id.desc()).limit(1))
+    query = select(schema.runs).limit(1)
+    if run is None:
+        query = query.order_by(
+            columns.stop_reason.is_not_distinct_from("bad_start"), columns.id.desc()
+        )
+    else:
+        query = query.where(columns.id == min(max(run, 0), 2**31 - 1))
+    rows = database.rows(query)
     if not rows:
         raise InputError(f"{database.name} has no {'runs' if run is None else f'run {run}'}")
     return _parsed(rows[0])

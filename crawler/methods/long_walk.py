@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from crawler.estimators.blocks import BLOCKS, Blocks
 from crawler.estimators.bounds import floor
+from crawler.estimators.collisions import adjacency
 from crawler.estimators.intervals import on_log_scale
 from crawler.estimators.sample import Sample
 from crawler.methods.base import SIZES, Method
@@ -73,4 +75,13 @@ class LongWalk(Method):
         finite = np.isfinite(nodes) & (nodes > 0)
         trusted = finite.all() and (coincidences >= _LEAST_COINCIDENCES or self.known.exhausted)
         fallback = nodes[0, 0] if finite[0, 0] else floor(self.known, "nodes", 0)
-        return np.where(finite, nodes, fallback), bool(trusted)
+        return np.where(finite, nodes, fallback), bool(trusted) and self._starts_are_linked()
+
+    def _starts_are_linked(self) -> bool:
+        """Until they are, they may lie in different components, which one walk cannot size."""
+        known = self.known
+        if len(known.starts) == 1:
+            return True
+        arcs = known.arcs[np.flatnonzero(known.confirmed(np.arange(known.arc_count)))]
+        labels = connected_components(adjacency(known, arcs), directed=False)[1]
+        return len(set(labels[known.starts])) == 1

@@ -10,10 +10,11 @@ from typing import Any
 from sqlalchemy import Table, select
 
 from crawler.api import replay
+from crawler.fetching.plain import decode
 from crawler.log import schema
 from crawler.log.database import Database
 from crawler.log.journal import Journal
-from crawler.log.pages import decode, logged_pages, page_of
+from crawler.log.pages import logged_pages, page_of
 from crawler.log.runs import create_run
 from crawler.records.record import Record
 from crawler.walking.names import Names
@@ -27,6 +28,8 @@ def copy_anonymously(record: Record, path: Path) -> None:
     """Lists keep their order, so the copy replays the same steps."""
     if path.exists():
         raise InputError(f"{path} exists, and a log is never overwritten")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
     if not record.run.starts:
         raise InputError(f"run {record.run.id} stopped before it had read its start")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
-from crawler.log.pages import encode
+from crawler.fetching.plain import encode
 from crawler.walking.arrays import Array
 from crawler.walking.known import UNCHECKED
 
@@ -50,8 +50,10 @@ def links(record: "Record") -> tuple[Array, Array]:
 
 def _node_data(record: "Record") -> Iterator[dict[str, Any]]:
     known = record.known
-    for node, asked in enumerate(known.nodes["asked"][: known.node_count].tolist()):
-        yield {**known.attributes.get(node, {}), "queried": asked}
+    for node, (asked, joined) in enumerate(
+        known.nodes[["asked", "joined"]][: known.node_count].tolist()
+    ):
+        yield {**known.attributes.get(node, {}), "queried": asked, "confirmed": joined != 0}
 
 
 def as_networkx(record: "Record") -> "networkx.Graph":
@@ -67,7 +69,7 @@ def as_networkx(record: "Record") -> "networkx.Graph":
 
 def graphml(record: "Record") -> Iterator[str]:
     """GraphML in pieces, since a crawl can outgrow a document tree held in memory."""
-    kinds: dict[str, set[type]] = {"queried": {bool}}
+    kinds: dict[str, set[type]] = {"queried": {bool}, "confirmed": {bool}}
     for attributes in record.known.attributes.values():
         for name, value in attributes.items():
             if value is not None:

@@ -9,9 +9,10 @@ from sqlalchemy import select
 
 from crawler.api import replay
 from crawler.fetching.listing import Listing
+from crawler.fetching.plain import decode
 from crawler.log import schema
 from crawler.log.database import Database, Location
-from crawler.log.pages import decode, logged_pages, page_of
+from crawler.log.pages import logged_pages, page_of
 from crawler.log.recorder import chunk_sizes, read_chunk
 from crawler.log.runs import cost_of, find_run, status_of
 from crawler.records.steps import Stretch, unpacked
@@ -79,9 +80,9 @@ class Record:
                     if number == 0:
                         sides.append(Listing(decode(node), settings.max_degree, traits.multigraph))
                     sides[-1].take(page_of(ids, extras))
-                if len(sides) == price and sides[-1].finished:
+                if sides[-1].finished and (len(sides) == price or sides[0].left_out):
                     if price == 2:
-                        sides[0].merge(sides[1], settings.links)
+                        sides[0].merge(sides[1] if sides[1:] else None, settings.links)
                     yield sides[0]
 
     def read_known(self, most: int | None = None) -> KnownGraph:
@@ -113,7 +114,7 @@ class Record:
         return pyarrow.concat_tables(batches(self, name))
 
     def graph(self) -> "networkx.Graph":
-        """The crawled graph. Each node has `queried`, and the attributes that the source gave."""
+        """The crawled graph. Nodes have `queried`, `confirmed` and the source's attributes."""
         from crawler.records.graph import as_networkx
 
         return as_networkx(self)

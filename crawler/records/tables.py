@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import func, select
 
+from crawler.fetching.plain import decode, encode
 from crawler.log.database import Database
-from crawler.log.pages import decode, encode, logged_pages
+from crawler.log.pages import logged_pages
 from crawler.log.schema import requests
 from crawler.records.graph import links
 from crawler.records.steps import OUTCOMES, tour_columns

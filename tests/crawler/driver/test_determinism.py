@@ -135,3 +135,30 @@ def test_the_default_budget_outlives_a_new_epsilon(tmp_path):
     first = crawler.estimate("grid:nodes=40000", seed=1, db=tmp_path / "log.db")
     resumed = crawler.resume(tmp_path / "log.db", epsilon="1%")
     assert first.cost.queries == resumed.cost.queries == 10_000
+
+
+def test_a_node_that_always_fails_can_be_left_out(tmp_path):
+    class Stuck(Paged):
+        async def page(self, node, direction, cursor):
+            if node == "Javert" and cursor:
+                raise TimeoutError
+            return await super().page(node, direction, cursor)
+
+    db, oracle = tmp_path / "log.db", Stuck(lesmis_lists(), 5)
+    with pytest.raises(oracles.OracleError, match="asked about 'Javert'"):
+        crawler.estimate(oracle, "Valjean", budget=100, patience=0, seed=1, db=db)
+    resumed = crawler.resume(db, source=oracle, leave_out="Javert")
+    assert (resumed["nodes"].value, resumed["edges"].value) == (76, 254 - 17)
+    assert outcome(crawler.replay(db)) == outcome(resumed)
+
+
+def test_attributes_are_the_same_live_and_logged(tmp_path):
+    class Odd(Paged):
+        async def page(self, node, direction, cursor):
+            page = await super().page(node, direction, cursor)
+            return page._replace(attributes={"kind": [(1, 2), float("nan"), "x"][node % 3]})
+
+    db, options = tmp_path / "log.db", {"start": 0, "share": "kind", "seed": 1}
+    crawler.estimate(Odd(LISTS, 50), budget=100, db=db, **options)
+    resumed = crawler.resume(db, source=Odd(LISTS, 50), budget=200)
+    assert outcome(resumed) == outcome(crawler.estimate(Odd(LISTS, 50), budget=200, **options))

@@ -89,9 +89,10 @@ def test_a_directed_graph_with_both_lists(private, options):
     }
     for name, truth in exact.items():
         assert result[name].value == pytest.approx(truth, rel=1e-9 if "budget" in options else 0.02)
-    assert result.cost.queries % 2 == 0
-    for side, degrees in (("in", graph.in_degree), ("out", graph.out_degree)):
-        law = result.distributions[f"{'listed_' * bool(private)}{side}_degree"]
+    listed = bool(private) and result.verdict != "exact"
+    whole = graph if listed else target
+    for side, degrees in (("in", whole.in_degree), ("out", whole.out_degree)):
+        law = result.distributions[f"{'listed_' * listed}{side}_degree"]
         for least, most, share in law:
             truth = sum(least <= degrees[node] <= most for node in target) / len(target)
             assert share.value == pytest.approx(truth, abs=0.01)
@@ -113,7 +114,10 @@ def test_one_way_answers_are_never_taken_as_undirected():
     assert "mutual links" in result.target
     assert "not listed back" in str(result)
     assert "Private or deleted" in str(result)
-    assert "triangles" not in result
+    assert result["triangles"].value == sum(nx.triangles(network).values()) / 3
+    assert result["clustering"].value == pytest.approx(nx.average_clustering(network))
+    partial = crawler.estimate(Lists(lists), "Valjean", budget=45, triangles=True, seed=1)
+    assert ("triangles" in partial, "listed_triangles" in partial) == (False, True)
     listed = sum(len(lists[node]) for node in network) / len(network)
     assert result["listed_mean_degree"].value == pytest.approx(listed)
 
@@ -154,3 +158,14 @@ def test_a_few_private_leaves_do_not_lift_the_interval_above_the_truth():
     oracle = oracles.MemoryOracle(nx.star_graph(1000), private=range(1, 1001, 20))
     found = [crawler.estimate(oracle, 0, budget=30, seed=seed)["nodes"] for seed in range(60)]
     assert sum(one.low <= 951 <= one.high for one in found) >= 56
+
+
+@pytest.mark.parametrize("budget", [500, 5000])
+def test_the_mean_of_a_rare_attribute_gets_an_honest_interval(budget):
+    graph = nx.barabasi_albert_graph(20_000, 3, seed=1)
+    ages = {node: 60 if node % 400 == 50 else 20 for node in range(50, 20_000, 100)}
+    nx.set_node_attributes(graph, ages, "age")
+    oracle = oracles.MemoryOracle(graph)
+    found = [crawler.estimate(oracle, budget=budget, mean="age", seed=s) for s in range(25)]
+    means = [result["mean(age)"] for result in found if "mean(age)" in result]
+    assert sum(one.low <= 30 <= one.high for one in means) >= 0.88 * len(means) > 15

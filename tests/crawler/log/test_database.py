@@ -112,6 +112,8 @@ def test_a_log_from_a_later_release_is_refused(tmp_path):
         "UPDATE chunks SET data = zeroblob(length(data)) WHERE number = 1",
         """UPDATE answers SET ids = '["Valjean"]' WHERE node = '"Marius"'""",
         "DELETE FROM answers WHERE query = 40",
+        "DELETE FROM chunks",
+        "UPDATE answers SET ids = '[' WHERE query = 40",
         "UPDATE runs SET settings = json_set(settings, '$.seed', 2)",
     ],
 )

@@ -50,3 +50,12 @@ def test_replay_scores_a_walk_by_another_method(tmp_path):
     assert (replayed.estimates, replayed.cost.requests) == (direct.estimates, 0)
     with pytest.raises(oracles.InputError, match="mh cannot score the walk that nbrw made"):
         crawler.replay(db, method="mh")
+
+
+def test_starts_in_different_components_give_a_lower_bound():
+    graph = nx.disjoint_union(nx.Graph(LISTS), nx.Graph(LISTS))
+    apart, near = (
+        crawler.estimate(graph, [0, other], method="induced-edges", budget=1500, seed=1)
+        for other in (3000, 1)
+    )
+    assert (apart.verdict, near.verdict) == ("lower bound", "estimated")

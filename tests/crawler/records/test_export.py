@@ -56,7 +56,8 @@ def test_the_crawled_graph_is_the_graph(tmp_path, kind):
     nx.set_node_attributes(graph, {name: {"size": len(name), "note": name} for name in NAMES})
     crawler.estimate(graph, budget=100, db=tmp_path / "log.db")
     crawler.export(tmp_path / "log.db", out=tmp_path)
-    nx.set_node_attributes(graph, True, "queried")
+    for flag in ("queried", "confirmed"):
+        nx.set_node_attributes(graph, True, flag)
     for copy in (
         nx.read_graphml(tmp_path / "graph.graphml"),
         crawler.open_run(tmp_path / "log.db").graph(),
