@@ -42,7 +42,10 @@ def announce_compiling() -> Iterator[None]:
         def on_start(self, _: object) -> None:
             nonlocal said
             if not said:
-                print("Compiling: this takes some seconds, the first time only.", file=sys.stderr)
+                print(
+                    "Compiling: this takes some seconds when a feature is first used.",
+                    file=sys.stderr,
+                )
             said = True
 
         def on_end(self, _: object) -> None:

@@ -14,11 +14,12 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 RUNNER = """
 import subprocess
+tidy = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT; "
 for language, code in {blocks!r}:
     if language == "python":
         exec(code, globals())
     else:
-        subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
+        subprocess.run(["bash", "-euo", "pipefail", "-c", tidy + code], check=True)
 """
 
 

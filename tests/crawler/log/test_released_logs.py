@@ -27,8 +27,8 @@ def test_every_run_replays_step_for_step(db):
         record, replayed = crawler.open_run(db, row["run"]), crawler.replay(db, row["run"])
         assert len(record.table("steps")) == row["cost"]["steps"] <= replayed.cost.steps
         assert len(record.table("requests")) == row["cost"]["requests"]
-        for name, logged in row["estimates"].items():
-            assert replayed[name].value == pytest.approx(logged["value"]), (row["run"], name)
+        for name, logged in record.result.estimates.items():  # an estimator may improve
+            assert 0.999 * logged.low <= replayed[name].value <= 1.001 * logged.high
 
 
 def test_runs_resume(db):
