@@ -86,6 +86,9 @@ def against_cost(study: "Study", quantity: str, y: str, ax: Axes | None) -> Axes
     if y in aims:
         ax.axhline(aims[y], color=TRUTH, linestyle="--", linewidth=1)
     log_axis(ax, "x")
+    tried = sorted({getattr(cell, limits.get(cost, "budget")) or 0 for cell in cells})
+    if tried[0] and 1 < len(tried) <= 6 and min(np.diff(np.log(tried))) > 0.6:
+        ax.xaxis.set_major_locator(ticker.FixedLocator(tried))
     if errors and any(getattr(s, y) for s in study.scores if s.quantity == quantity):
         log_axis(ax, "y", percent)
     else:

@@ -40,7 +40,7 @@ class Cell:
         if self.start:
             parts.append("from " + "+".join(map(str, self.start)))
         if self.supernode:
-            parts.append(f"with {self.supernode} by {self.supernode_strategy}")
+            parts.append(f"(SuperNode of {self.supernode}, {self.supernode_strategy})")
         return printable(" ".join(parts))
 
     @property

@@ -175,4 +175,8 @@ def test_quantities_beyond_size_are_asked_for_and_scored():
 
 def test_supernodes_apply_only_to_the_methods_that_make_tours():
     study = simulate(method=["nbrw", "tours"], supernode=[0, 3], budget=40, runs=1)
-    assert [cell.label for cell in study.outcomes] == ["nbrw", "tours", "tours with 3 by hubs"]
+    assert [cell.label for cell in study.outcomes] == [
+        "nbrw",
+        "tours",
+        "tours (SuperNode of 3, hubs)",
+    ]
