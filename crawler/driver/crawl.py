@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -69,7 +70,10 @@ class Crawl:
         self.method: Method | None = None
         self._books, self._run = job.books, job.books.run if job.books else None
         self._journal = job.books.journal if job.books else None
-        self._sender = Sender(job.traits, job.settings, self._journal, job.past, self._report)
+        crawl = weakref.proxy(self)  # a cycle would keep each run's graph until a full collection
+        self._sender = Sender(
+            job.traits, job.settings, self._journal, job.past, lambda wait: crawl._report(wait)
+        )
         self._fetcher = Fetcher(
             job.oracle, job.traits, job.settings, self._sender, self._journal, job.past
         )
