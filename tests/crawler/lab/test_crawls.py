@@ -1,9 +1,12 @@
+import gc
+
 import networkx as nx
 import pytest
 
 from crawler.lab.crawls import Crawls
 from crawler.lab.world import Pager
 from crawler.settings import Settings
+from crawler.walking.known import KnownGraph
 from oracles import MemoryOracle
 
 PRIVATE = {"private": ["Javert", "Myriel", "Eponine"]}
@@ -37,3 +40,22 @@ async def test_sharing_lists_between_runs_changes_no_outcome(
     assert [await shared.outcome(seed) for seed in range(100)] == afresh
     assert any(stood)
     assert not all(stood)
+
+
+@pytest.mark.parametrize("method", ["auto", "induced-edges", "tours"])
+async def test_a_finished_crawl_is_freed_without_the_garbage_collector(method):
+    """Full collections are so rare that a long study would fill the memory first."""
+    crawls = Crawls(MemoryOracle("lesmis"), Settings(method=method, budget=40), ["nodes"])
+    await crawls.outcome(0)
+    gc.collect()
+    gc.disable()
+    try:
+        before = known_graphs()
+        await crawls.outcome(1)
+        assert known_graphs() == before
+    finally:
+        gc.enable()
+
+
+def known_graphs():
+    return sum(type(each) is KnownGraph for each in gc.get_objects())
