@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from crawler.result import Estimate, Result
+from oracles.words import counted
 
 STOP_REASONS = {
     "budget": "the budget of queries is spent",
@@ -25,14 +26,11 @@ _VERDICTS = {
 }
 
 
-def number(value: float) -> str:
-    if abs(value) >= 1000 or value % 1 == 0:
-        return f"{value:,.0f}"
-    return f"{value:.4g}"
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+def number(value: float | None, digits: int = 4) -> str:
+    """With thousands marked, and decimals only up to `digits` significant figures."""
+    if value is None or math.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
 
 
 def interval(estimate: Estimate) -> str:

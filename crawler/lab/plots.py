@@ -9,7 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from crawler.theory.tables import number
+from crawler.wording import number
 from oracles.errors import InputError
 
 if TYPE_CHECKING:

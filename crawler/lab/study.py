@@ -13,7 +13,8 @@ from crawler.lab.crawls import Outcome
 from crawler.lab.scores import Need, Score, estimates_of, need, score
 from crawler.lab.world import Cell
 from crawler.settings import Precision
-from crawler.theory.tables import number, text_table, write_csv
+from crawler.tables import text_table, write_csv
+from crawler.wording import number
 from oracles.errors import InputError
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from crawler.report.sketch import sketch
 from crawler.report.spending import duration, spending
 from crawler.report.tours import steps_read, tour_counts
 from crawler.theory.truth import Truth
-from crawler.wording import counted
+from oracles.words import counted
 
 _SIZE = (4.5, 3.2)
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from crawler.settings import Precision
+from crawler.tables import text_table
 from crawler.theory import returns
 from crawler.theory.laplacian import GroundedLaplacian
 from crawler.theory.network import Network, Readable, listed
 from crawler.theory.search import Found, best_supernode
-from crawler.theory.tables import number, text_table
-from crawler.wording import printable
+from crawler.wording import number, printable
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 from oracles.protocol import NodeId

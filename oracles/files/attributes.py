@@ -16,10 +16,10 @@ import numpy as np
 
 from oracles.errors import InputError
 from oracles.files.columns import plain
-from oracles.files.links import counted
 from oracles.files.opening import opened
 from oracles.files.rows import DELIMITERS, SPREADSHEET_ERROR, RowReader, sample_rows
 from oracles.graph import Graph
+from oracles.words import counted
 
 Table = dict[str, list[Any]]
 

@@ -17,11 +17,12 @@ from oracles.errors import InputError
 from oracles.files.arrays import texts
 from oracles.files.interning import Interner
 from oracles.files.layout import Layout, find_layout
-from oracles.files.links import Links, counted
+from oracles.files.links import Links
 from oracles.files.opening import Opened
 from oracles.files.options import ReadOptions
 from oracles.files.rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
 from oracles.ids import as_number
+from oracles.words import counted
 
 SAMPLE_ROWS = 300
 BLOCK_CHARACTERS = 1 << 22

@@ -11,6 +11,7 @@ from oracles.errors import InputError
 from oracles.files.options import ReadOptions
 from oracles.graph import Graph
 from oracles.ids import as_id, id_order
+from oracles.words import counted
 
 MOST_NUMBERED_NODES = 300_000_000
 
@@ -67,10 +68,6 @@ def bare_list_note(multigraph: bool) -> str:
     if multigraph:
         return "Read as an undirected multigraph; --directed says otherwise."
     return "Read as a simple undirected graph; --directed and --multigraph say otherwise."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def numbered_nodes(first: int, count: int) -> Indices:

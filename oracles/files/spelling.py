@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from oracles.errors import InputError
 from oracles.files.arrays import texts
-from oracles.files.links import counted
 from oracles.files.rows import SPREADSHEET_ERROR
+from oracles.words import counted
 
 _WHOLE = r"^((0|[1-9]\d*)(\.0+)?|\d(\.\d+)?[eE]\+[01]\d)$"
 _ROUNDED = r"^\d[.,]\d{1,8}[eE]\+[1-9]\d$"

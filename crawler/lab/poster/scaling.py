@@ -7,8 +7,9 @@ import numpy as np
 
 from crawler.lab import plots
 from crawler.lab.simulation import simulate
+from crawler.tables import text_table, write_csv
 from crawler.theory.planning import plan
-from crawler.theory.tables import number, text_table, write_csv
+from crawler.wording import number
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 

@@ -11,10 +11,11 @@ from crawler.api import estimate
 from crawler.lab import plots
 from crawler.lab.poster.reproduction import EPSILON, HUBS
 from crawler.lab.simulation import simulate
+from crawler.tables import text_table, write_csv
 from crawler.theory.network import Readable
 from crawler.theory.planning import CLOCKS, normal_quantile, plan
 from crawler.theory.search import SetCosts, all_sets
-from crawler.theory.tables import number, text_table, write_csv
+from crawler.wording import number
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle

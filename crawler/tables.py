@@ -1,6 +1,5 @@
 """Rows of values as aligned text and as CSV."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,13 +15,6 @@ def text_table(rows: Sequence[Mapping[str, str]], left: int = 1) -> str:
         for line in lines
     )
     return "\n".join(f"| {' | '.join(line)} |" for line in aligned)
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    """With thousands marked, and decimals only up to `digits` significant figures."""
-    if value is None or math.isnan(value):
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
 
 
 def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
