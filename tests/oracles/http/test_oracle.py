@@ -228,3 +228,12 @@ def test_bad_input_is_named(source, options, message):
     with pytest.raises(InputError) as raised:
         HttpOracle(source, **options)
     assert message in str(raised.value)
+
+
+async def test_the_environments_proxy_is_used(monkeypatch):
+    async with scripted(lambda request: {"neighbours": [request.host]}) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        async with HttpOracle("http://api.invalid/{node}") as oracle:
+            assert oracle._server._proxy == proxy.url  # before anything is sent
+            assert (await oracle.page("a", "any", None)).ids == ["api.invalid"]
