@@ -1,6 +1,7 @@
 """The poster's estimators: from a home of degree d, a mean tour is 2m/d steps and n/d time."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +13,7 @@ LEAST_TOURS = 30
 _MOST_WEIGHT = 0.25
 
 
-def from_tours(tours: Tours, confidence: float) -> dict[str, Estimate]:
+def from_tours(tours: Tours, quantities: Sequence[str], confidence: float) -> dict[str, Estimate]:
     """Nodes, edges and mean degree of the whole graph, with the contraction undone.
 
     Only whole tours are scored. The open one can only raise the upper ends, which stay infinite
@@ -29,7 +30,8 @@ def from_tours(tours: Tours, confidence: float) -> dict[str, Estimate]:
     longest = max(groups[:, 1].max(initial=0), tours.open_tour[0])
     bounded = total[0] >= LEAST_TOURS and longest <= _MOST_WEIGHT * total[1]
     estimates = {}
-    for name, values in columns.items():
+    for name in quantities:
+        values = columns[name]
         found = on_log_scale(values[1:], confidence)
         if bounded and found.value > 0:
             unseen = 1 + 1 / total[0]  # equal tours do not prove that all are equal

@@ -56,12 +56,10 @@ class MeanTimeTours(Method):
 
     def size(self) -> dict[str, Estimate]:
         if self._tours is None:
-            found = dict.fromkeys(self.quantities, Estimate.at_least(0))
-        elif len(self._tours.home.exits):
-            found = from_tours(self._tours, self.settings.confidence)
-        else:
-            found = exact_sizes(self.known)
-        return {name: found[name] for name in self.quantities}
+            return dict.fromkeys(self.quantities, Estimate.at_least(0))
+        if len(self._tours.home.exits):
+            return from_tours(self._tours, self.quantities, self.settings.confidence)
+        return {name: exact_sizes(self.known)[name] for name in self.quantities}
 
     def counts(self) -> dict[str, int]:
         if self._tours is None:

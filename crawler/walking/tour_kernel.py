@@ -87,7 +87,9 @@ def advance(
             _issue(lanes[leg], leg, state.seed, home)
     active = np.empty(len(lanes), np.int64)
     work = np.empty((4, len(lanes)), np.uint64)
-    ends = np.empty((2, BURST + 1))
+    rows, counters, floors, cursors = work[0], work[1], work[2], work[3]
+    ends = np.empty(BURST + 1, np.int64), np.empty(BURST + 1)
+    all_slots = slots.reshape(-1)
     while True:
         index = state.oldest % len(lanes)
         oldest = lanes[index]
@@ -121,17 +123,17 @@ def advance(
                 continue
             span = min(span, state.capacity - lane.filled, lane.least if lane.least else span)
             active[count] = index
-            work[0, count], work[1, count] = lane.row, lane.counter
-            work[2, count] = np.uint64(0) if lane.least else home
-            work[3, count] = index * slots.shape[1] + lane.filled
+            rows[count], counters[count] = lane.row, lane.counter
+            floors[count] = np.uint64(0) if lane.least else home
+            cursors[count] = index * slots.shape[1] + lane.filled
             count += 1
         if count == 0:
             return state.steps, oldest.wanted
 
-        made = _burst(hops, slots.reshape(-1), work[0], work[1], work[2], work[3], count, span)
+        made = _burst(hops, all_slots, rows, counters, floors, cursors, count, span)
         for place in range(count):
             lane, own = lanes[active[place]], made
-            row = work[0, place]
+            row = rows[place]
             if row == 0:
                 slot = np.int64(slots[active[place], lane.filled + made - 1])
                 arc = exits[slot] if slot < len(exits) else slot - len(exits)
@@ -156,7 +158,7 @@ def _row(nodes: Array, members: Array, home: Any, node: Any) -> Any:
     return (home + np.uint64(nodes[node].first)) << HALF | np.uint64(nodes[node].degree)
 
 
-@compiled
+@inlined
 def _burst(
     hops: Array,
     slots: Array,
@@ -184,13 +186,15 @@ def _burst(
 
 
 @compiled
-def _score(slots: Array, hops: Array, home: Any, states: Array, words: Array, ends: Array) -> int:
+def _score(
+    slots: Array, hops: Array, home: Any, states: Array, words: Array, ends: tuple[Array, Array]
+) -> int:
     """Add these steps to the tours, stopping at the last tour allowed. Returns how many count."""
     state = states[0]
     row, moves, time, clock = state.row, state.moves, state.time, state.clock
     room = np.uint64(state.tour_limit - state.tours)
     tours, count = np.uint64(0), 0
-    tour_moves, tour_times = ends[0].view(np.int64), ends[1]
+    tour_moves, tour_times = ends
     while count < len(slots) and tours < room:  # no branch on a return: it could not be predicted
         following = hops[slots[np.uint64(count)]]
         returned = following == home

@@ -25,10 +25,10 @@ class Home:
 
     def __init__(self, known: KnownGraph, nodes: Array) -> None:
         self.nodes = nodes
-        self.members = np.zeros(nodes.max() + 1, np.bool_)
+        self.members = np.zeros(nodes.max() + 2, np.bool_)  # the last stands for all later nodes
         self.members[nodes] = True
         arcs = np.concatenate([np.arange(r.start, r.stop) for r in map(known.arcs_of, nodes)])
-        inner = np.isin(known.arcs["target"][arcs], nodes, kind="table")
+        inner = self.members.take(known.arcs["target"][arcs], mode="clip")
         self.exits = arcs[~inner]
         self.inner_links = int(known.confirmed(arcs[inner]).sum()) // 2
 
