@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crawler.driver.bookkeeping import Books
+from crawler.driver.garbage import seldom_collected
 from crawler.driver.stopping import Marks, ReplayStops, Stops, reason_at_end
 from crawler.driver.summary import nothing_known, sizes, summarise
 from crawler.driver.window import Window
@@ -88,7 +89,8 @@ class Crawl:
         try:
             async with entered(self.job.oracle):
                 try:
-                    reason = await self._walk()
+                    with seldom_collected():
+                        reason = await self._walk()
                 except Halted:
                     reason = "max_requests"
                 finally:

@@ -17,18 +17,19 @@ class Names(dict[NodeId, int]):
 
     def __init__(self) -> None:
         self.ids: list[NodeId] = []
-        self._only_type: type | None = None
+        self._type: type | None = None
+        self._spelt_twice = 0
 
     def numbers(self, ids: Sequence[NodeId]) -> Array:
         return np.fromiter(map(self.__getitem__, ids), np.int32, len(ids))
 
     def __missing__(self, name: NodeId) -> int:
-        if type(name) is not self._only_type:
-            self._only_type = None if self.ids else type(name)
-            number = self.get(_other_spelling(name))
-            if number is not None:
-                self[name] = number
-                return number
+        if type(name) is not self._type:  # only now could another spelling of an id be met
+            self._type = type(name)
+            for number in range(self._spelt_twice, len(self.ids)):
+                self[_other_spelling(self.ids[number])] = number
+            self._spelt_twice = len(self.ids)
+            return self[name]
         number = self[name] = len(self.ids)
         self.ids.append(name)
         return number
