@@ -3,6 +3,7 @@
 python -m benchmarks.accuracy size    GRAPH... [--rival CSV]  nodes and edges at each budget
 python -m benchmarks.accuracy means   GRAPH... [--share NAME] means, beside a non-backtracking walk
 python -m benchmarks.accuracy epsilon GRAPH...                stopping at 10%, beside fixed budgets
+python -m benchmarks.accuracy speed   GRAPH...                the time that one estimate takes
 
 A GRAPH is a file, a generator spec, or a folder of files. With a rival, a folder stands for the
 graphs that the rival was measured on. The rival's CSV has the columns graph, quantity, queries and
@@ -12,7 +13,9 @@ best, the last being its relative RMSE. NAME.attrs.csv holds the attributes of t
 import argparse
 import csv
 import math
+import timeit
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +74,8 @@ class Score:
         self.coverage = np.mean((low <= true * (1 + 1e-9)) & (true * (1 - 1e-9) <= high))
         self.bounded = np.mean(np.isfinite(high))
         half_width = np.sort(high - low)[len(found) // 2] / 2 / true
-        self.reach = f"{half_width / self.rmse:.1f}" if self.rmse and self.bounded > 0.5 else "–"
+        telling = self.rmse > 1e-9 and self.bounded > 0.5
+        self.reach = f"{half_width / self.rmse:.1f}" if telling else "–"
 
 
 def stem(path: Path) -> str:
@@ -115,14 +119,16 @@ def size(options: argparse.Namespace, rival: Rival) -> None:
                 subject.name,
                 f"{budget:,}",
                 ", ".join(f"{score.rmse:.1%}" for score in scores),
-                *(["{:.2f}, {:.2f}".format(*ratios[-1])] if rival else []),
+                *(["{:.2f}, {:.2f}".format(*ratios[-1]).replace("nan, nan", "–")] if rival else []),
                 ", ".join(f"{score.errors.mean():+.1%}" for score in scores),
                 ", ".join(f"{score.coverage:.0%}" for score in scores),
                 f"{scores[0].bounded:.0%}",
                 ", ".join(score.reach for score in scores),
             )
     print(f"\nCoverage {np.mean(coverages):.1%} in all, and {min(coverages):.1%} at the least.")
-    for found, when in ((ratios, "equal"), (doubled, "twice the")) if rival else ():
+    for found, when in ((ratios, "equal"), (doubled, "twice the")):
+        if np.isnan(found).all():
+            continue
         nodes, edges = gmean(found, nan_policy="omit")
         print(f"Over the rival at {when} queries: nodes {nodes:.3f}, edges {edges:.3f}", end=" ")
         print(f"(geometric means); the worst cell is {np.nanmax(found):.2f}.")
@@ -174,8 +180,18 @@ def epsilon(options: argparse.Namespace, rival: Rival) -> None:
         row(subject.name, f"{within(subject, results):.1%}", f"{median:,.0f}", fixed, ratio)
 
 
+def speed(options: argparse.Namespace, rival: Rival) -> None:
+    head("Graph", "Queries", "Median seconds")
+    for subject in subjects(options, rival):
+        crawler.estimate(subject.oracle, budget=100)  # loads the kernels
+        for budget in options.budgets:
+            run = partial(crawler.estimate, subject.oracle, budget=budget, walkers=options.walkers)
+            times = [timeit.timeit(partial(run, seed=s), number=1) for s in range(options.runs)]
+            row(subject.name, f"{budget:,}", f"{np.median(times):.3f}")
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (size, means, epsilon)}
+    jobs = {job.__name__: job for job in (size, means, epsilon, speed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -16,7 +16,7 @@ from crawler.walking.known import KnownGraph
 class RimTours(Method):
     walks = ("rim-tours",)
     stops_when_exhausted = True
-    caution = 1.25
+    caution = 1.4
     convergence = 0.85
 
     def __init__(self, known: KnownGraph, settings: Settings, walk: str, recording: bool) -> None:
