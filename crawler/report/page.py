@@ -20,6 +20,7 @@ from crawler.report.spending import duration, spending
 from crawler.report.svg import inline
 from crawler.result import Result
 from crawler.settings import STOPS
+from oracles.words import counted
 
 MOST_ROWS = 500
 MOST_NAMES = 10
@@ -83,7 +84,7 @@ def _verdict(record: Record) -> str:
     if result := result_of(record):
         return wording.verdict(result)
     if record.history:
-        spent = wording.counted(record.history[-1].queries, "query", "queries")
+        spent = counted(record.history[-1].queries, "query", "queries")
         level = f"{record.run.settings.confidence * 100:g}%"
         return f"Provisional: the estimates last logged, after {spent}, with {level} intervals."
     if opening(record).known.answered:
@@ -112,9 +113,9 @@ def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
                 tiles.append((name, wording.number(found.value), wording.interval(found)))
             else:
                 tiles.append((name, f"≥ {wording.number(found.low)}", "no upper bound"))
-    tiles.append(("queries", f"{cost.queries:,}", wording.counted(cost.requests, "request")))
+    tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
     seconds = spending(record).seconds
-    tiles.append(("running time", duration(seconds), wording.counted(cost.steps, "step")))
+    tiles.append(("running time", duration(seconds), counted(cost.steps, "step")))
     rows = [
         [name, wording.number(found.value), wording.interval(found)]
         + [wording.number(truth[name]) if name in truth else ""] * bool(truth)
