@@ -16,6 +16,8 @@ from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Precision, Setting
 from oracles.errors import InputError
 from oracles.protocol import Traits
 
+_WORTH_FORECASTING = 1.6
+
 
 def is_exact(method: Method) -> bool:
     """Whether the run read everything and took that as its answer."""
@@ -154,11 +156,11 @@ def _notes(method: Method, traits: Traits) -> Iterator[str]:
 
 
 def _forecast(method: Method, estimates: dict[str, Estimate], cost: Cost) -> Forecast | None:
-    """For the ε asked for; or else for the first of some round ones that has not been reached."""
+    """For the ε asked for; or else for the first of some round ones that is still some way off."""
     found, asked = estimates[method.target], method.settings.precision
     for precision in [asked] if asked else map(Precision.parse, ("10%", "5%", "2%", "1%")):
         growth = method.shortfall(found, precision) ** (1 / method.convergence)
-        if 1 < growth < math.inf:
+        if (1 if asked else _WORTH_FORECASTING) < growth < math.inf:
             amount = getattr(cost, method.cost_unit) * growth
             if method.cost_unit == "queries":
                 price = cost.queries / len(method.known.answered)

@@ -82,7 +82,7 @@ def test_a_caption_says_when_only_some_tours_were_read(logged, db, monkeypatch, 
 
 def test_a_directed_source_with_private_nodes(logged, db):
     graph = oracles.load_graph("digraph:nodes=150")
-    logged(oracles.MemoryOracle(graph, private=range(20, 40)), 1)
+    logged(oracles.MemoryOracle(graph, private=range(20, 40)), 1, budget=200)
     text = report(db)
     for part in ("Listed in-degree distribution.", "reciprocity", "private or left out"):
         assert part in text
