@@ -81,6 +81,8 @@ def remarks(result: Result) -> list[str]:
     if result.forecast:
         precision, amount, unit = result.forecast
         lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all.")
+    elif result.verdict == "lower bound":
+        lines.append("Forecast: none until there is an upper bound. Try twice as much.")
     return [*lines, *result.notes]
 
 
