@@ -46,7 +46,7 @@ def _copy(record: Record, source: Database, copy: Database) -> Journal:
     run, names = record.run, Names()
     starts = names.numbers(run.starts or ()).tolist()
     traits = Traits("anonymous", run.traits.directions, run.traits.multigraph)
-    settings = replace(run.settings, start=starts, mean=(), share=())
+    settings = replace(run.settings, start=starts, mean=(), share=(), leave_out=())
     journal = Journal(copy, create_run(copy, traits, settings, run.checkpoint, []))
     for query, number, node, direction, ids, extras in logged_pages(source, run.id):
         page = page_of(ids, extras)

@@ -97,6 +97,7 @@ def test_an_anonymous_copy_names_nobody_and_replays(tmp_path):
         result = crawler.estimate(
             api.oracle(), "Valjean", budget=50, seed=1, share="diagnosis", db=tmp_path / "log.db"
         )
+        crawler.resume(tmp_path / "log.db", leave_out="Javert")
     crawler.export(tmp_path / "log.db", anonymous=tmp_path / "shared.db")
     content = (tmp_path / "shared.db").read_bytes()
     for word in [*graph, "confidential", "diagnosis", "127.0.0.1"]:
