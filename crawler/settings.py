@@ -66,12 +66,17 @@ def _whole(owner: object, name: str, least: int, most: int = 2**62) -> None:
     object.__setattr__(owner, name, number)
 
 
-def _several(owner: object, name: str) -> None:
-    """Store one value, or several, as a tuple."""
-    value = getattr(owner, name)
-    many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    values = value if many else () if value is None else (value,)
-    object.__setattr__(owner, name, tuple(values))
+def listed(values: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    if values is None:
+        return []
+    many = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    return list(values) if many else [values]
+
+
+def _distinct(owner: object, name: str) -> None:
+    """Store one name, or several, as a tuple of text without repeats."""
+    object.__setattr__(owner, name, tuple(dict.fromkeys(map(str, listed(getattr(owner, name))))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +101,7 @@ class Limits:
     )
 
     def __post_init__(self) -> None:
-        _several(self, "leave_out")
-        object.__setattr__(self, "leave_out", tuple(dict.fromkeys(map(str, self.leave_out))))
+        _distinct(self, "leave_out")
         for name in ("budget", "steps", "tours", "max_requests"):
             _whole(self, name, 1)
         if self.epsilon is not None:
@@ -141,8 +145,8 @@ class Measures:
     edge_functions: Mapping[str, Callable[..., float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _several(self, "mean")
-        _several(self, "share")
+        _distinct(self, "mean")
+        _distinct(self, "share")
         for name in ("node_functions", "edge_functions"):
             given = getattr(self, name)
             if not isinstance(given, Mapping) or not all(map(callable, given.values())):
@@ -152,6 +156,11 @@ class Measures:
     def needs_links(self) -> bool:
         """Whether a measure has to read both ends of sampled links."""
         return self.triangles or bool(self.edge_functions)
+
+    @property
+    def needs_sample(self) -> bool:
+        """Whether any measure is asked for."""
+        return self.needs_links or bool(self.mean or self.share or self.node_functions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,7 +187,7 @@ class Settings(Measures, Limits):
     def __post_init__(self) -> None:
         Limits.__post_init__(self)
         Measures.__post_init__(self)
-        _several(self, "start")
+        object.__setattr__(self, "start", tuple(listed(self.start)))
         _whole(self, "seed", 0, 2**64 - 1)
         _whole(self, "walkers", 1, MAX_WALKERS)
         _whole(self, "max_degree", 1)

@@ -59,9 +59,8 @@ class Job:
     """The ids behind `settings.start`, if they are known already."""
     past: Past = field(default_factory=Past)
     books: Books | None = None
-    replays_to: str | None = None
-    """For a replay, the stop reason of the logged run."""
-    replay_end: Checkpoint | None = None
+    replays_to: tuple[Checkpoint, str] | None = None
+    """For a replay, where the logged run stopped, and why."""
     progress: Callable[[Progress], None] | None = None
 
 
@@ -109,8 +108,8 @@ class Crawl:
         method_type = method_named(job.settings.method)
         method = self.method = method_type(known, job.settings, job.walk, books is not None)
         stops: Stops | ReplayStops = Stops(method, books.logged if books else None)
-        if books and job.replays_to:
-            stops = ReplayStops(method, job.replay_end or books.logged, job.replays_to)
+        if job.replays_to:
+            stops = ReplayStops(method, *job.replays_to)
         marks = Marks(method) if self._journal or job.progress else None
         beat = time.monotonic() + _BEAT
         for wanted in method.run():

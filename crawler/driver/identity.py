@@ -31,10 +31,11 @@ async def confirm_source(
     """Ask a source that goes by a new name for one page again, and compare it with the log's."""
     if job.oracle is None:
         return
-    for run in {run.traits.name: run for run in runs}.values():
+    renamed = {run.traits.name: run for run in runs if run.traits.name != job.traits.name}
+    for run in renamed.values():
         rows = islice(logged_pages(database, run.id), _PAGES_TO_TRY)
         witness = next((row for row in rows if row.ids and decode(row.ids)), None)
-        if run.traits.name != job.traits.name and witness:
+        if witness:
             try:
                 now = await _first_ids(job, journal, witness.node, witness.direction)
             except Halted:

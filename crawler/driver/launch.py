@@ -111,9 +111,10 @@ async def replay(
         )
     job = Job(None, run.traits, settings, end.walk, run.starts, Past(shelf), progress=progress)
     job.books = Books(database, run.id, end, None)
-    if not run.result:  # after a kill, the answers may reach past the checkpoint
-        job.replay_end = end._replace(ticks=0, answered=shelf.nodes)
-    job.replays_to = run.result.stop_reason if run.result else "log_end"
+    if run.result:
+        job.replays_to = end, run.result.stop_reason
+    else:  # after a kill, the answers may reach past the checkpoint
+        job.replays_to = end._replace(ticks=0, answered=shelf.nodes), "log_end"
     result = await Crawl(job).run()
     logged = run.result.cost if run.result else result.cost
     cost = replace(result.cost, queries=logged.queries, reused=logged.reused)

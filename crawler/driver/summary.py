@@ -47,7 +47,7 @@ def summarise(method: Method, traits: Traits, reason: str, cost: Cost, run: int 
         scales = Scales(sample, estimates["nodes"], settings.confidence)
         laws = structure.degree_laws(known, scales)
         estimates |= _measures(method, scales, notes)
-    elif settings.needs_links or settings.mean or settings.share or settings.node_functions:
+    elif settings.needs_sample:
         notes.append("The run is too short to estimate anything but size.")
     if not known.exhausted:
         estimates = {
@@ -101,8 +101,8 @@ def _measures(method: Method, scales: Scales, notes: list[str]) -> dict[str, Est
     if arcs is not None and settings.triangles:
         found |= structure.triangles(known, scales, arcs)
     asked: list[tuple[Callable[..., dict[str, Estimate]], tuple[object, ...]]] = [
-        *((attributes.mean_of, (name,)) for name in dict.fromkeys(settings.mean)),
-        *((attributes.shares_of, (name,)) for name in dict.fromkeys(settings.share)),
+        *((attributes.mean_of, (name,)) for name in settings.mean),
+        *((attributes.shares_of, (name,)) for name in settings.share),
         *((attributes.of_nodes, pair) for pair in settings.node_functions.items()),
         *((attributes.of_edges, pair) for pair in settings.edge_functions.items()),
     ]

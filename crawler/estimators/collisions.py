@@ -60,8 +60,7 @@ def induced_edges(walk: Blocks) -> tuple[Array, int]:
 
 def confirmed_links(walk: Blocks) -> tuple[Array, int]:
     """Induced edges by pairs, which stays right when lists name nodes that do not count."""
-    numbers = np.arange(walk.known.arc_count)
-    arcs, samples = walk.known.arcs[numbers[walk.known.confirmed(numbers)]], _weighted(walk)
+    arcs, samples = walk.known.arcs[walk.known.confirmed_arcs()], _weighted(walk)
     links = over_pairs((samples @ adjacency(walk.known, arcs) @ samples.T).toarray())
     pairs = over_pairs(np.outer(walk.sums(1 / walk.chances), walk.link_ends))
     return pairs / links, _count_met(_listers(walk, arcs), _visitors(walk), _DISTANT[-1])

@@ -15,7 +15,7 @@ class Sample:
 
     A row of `weights` sums to that row's estimate of the nodes. `arcs` are confirmed arcs, and a
     row of `arc_weights` sums to twice that row's estimate of the edges. A method need only give
-    arcs if the settings ask for them, or if the source is directed.
+    arcs when its `samples_arcs` says so.
     """
 
     nodes: Array
@@ -33,6 +33,6 @@ class Sample:
 def census(known: KnownGraph) -> Sample:
     """Every joined node and every link between them: the whole network, once it is exhausted."""
     nodes = known.joined()
-    arcs = np.arange(known.arc_count)
-    arcs = arcs[known.confirmed(arcs) & (known.nodes["joined"][known.arcs["source"][arcs]] != 0)]
+    arcs = known.confirmed_arcs()
+    arcs = arcs[known.nodes["joined"][known.arcs["source"][arcs]] != 0]
     return Sample(nodes, np.ones((1, len(nodes))), arcs, np.ones((1, len(arcs))))

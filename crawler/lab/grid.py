@@ -8,8 +8,7 @@ from typing import Any
 from crawler.lab.world import Cell
 from crawler.methods import method_named
 from crawler.methods.poster import MeanTimeTours
-from crawler.settings import Settings
-from crawler.theory.network import listed
+from crawler.settings import Settings, listed
 from oracles.graph import Graph
 from oracles.protocol import NodeId
 

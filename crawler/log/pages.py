@@ -51,12 +51,12 @@ class LoggedAnswers:
     def __init__(
         self,
         database: Database,
-        own: int | None,
+        own: int,
         others: Sequence[int] = (),
         max_degree: int | None = None,
         multigraph: bool = False,
     ) -> None:
-        self._own: dict[str, list[str | None]] = self._read(database, own) if own else {}
+        self._own: dict[str, list[str | None]] = self._read(database, own)
         self.nodes = sum(not key.startswith("in ") for key in self._own)
         self._others: dict[str, list[str | None]] = {}
         for run in others:

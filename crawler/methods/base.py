@@ -68,6 +68,11 @@ class Method(ABC):
         precision = settings.precision if self.literal else settings.epsilon
         return self.stops_when_exhausted or not (settings.steps or settings.tours or precision)
 
+    @property
+    def samples_arcs(self) -> bool:
+        """Whether `sample` must give arcs as well as nodes."""
+        return self.settings.needs_links or bool(self.known.directed and self.known.dead_arcs)
+
     @abstractmethod
     def run(self) -> Iterator[Sequence[int]]:
         """Yield the unasked nodes it waits for, the most urgent first; or none, as a pause.

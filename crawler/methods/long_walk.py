@@ -60,8 +60,7 @@ class LongWalk(Method):
 
     def sample(self) -> Sample | None:
         walk = self._blocks()
-        with_arcs = self.settings.needs_links or bool(self.known.directed)
-        return walk.sample(self._nodes(walk)[0][0], with_arcs) if walk else None
+        return walk.sample(self._nodes(walk)[0][0], self.samples_arcs) if walk else None
 
     def _blocks(self) -> Blocks | None:
         if self._path is None or self._path.steps < BLOCKS:
@@ -82,6 +81,6 @@ class LongWalk(Method):
         known = self.known
         if len(known.starts) == 1:
             return True
-        arcs = known.arcs[np.flatnonzero(known.confirmed(np.arange(known.arc_count)))]
+        arcs = known.arcs[known.confirmed_arcs()]
         labels = connected_components(adjacency(known, arcs), directed=False)[1]
         return len(set(labels[known.starts])) == 1

@@ -30,7 +30,7 @@ class MeanTimeTours(Method):
 
     @classmethod
     def check(cls, settings: Settings) -> None:
-        if settings.needs_links or settings.mean or settings.share or settings.node_functions:
+        if settings.needs_sample:
             raise InputError(f"{settings.method} estimates only size: use the method auto for more")
 
     def run(self) -> Iterator[Sequence[int]]:

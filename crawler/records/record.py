@@ -1,6 +1,7 @@
 """A logged run, opened for reading."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +18,7 @@ from crawler.log.recorder import chunk_sizes, read_chunk
 from crawler.log.runs import cost_of, find_run, status_of
 from crawler.records.steps import Stretch, unpacked
 from crawler.result import Cost, Estimate, Result
+from crawler.walking.chunks import Chunk
 from crawler.walking.known import KnownGraph
 
 if TYPE_CHECKING:
@@ -85,25 +87,30 @@ class Record:
                         sides[0].merge(sides[1] if sides[1:] else None, settings.links)
                     yield sides[0]
 
-    def read_known(self, most: int | None = None) -> KnownGraph:
-        """The known graph, or what it was after `most` answers."""
+    def read_known(self, enough: Callable[[KnownGraph], bool]) -> tuple[KnownGraph, bool]:
+        """The known graph as it was when it first held `enough`, and whether that is all of it."""
         known = KnownGraph(self.run.starts or (), self.run.traits.multigraph)
         for listing in self.lists():
-            if len(known.answered) == most:
-                break
+            if enough(known):
+                return known, False
             listing.enter(known, known.names[listing.node])
-        return known
+        return known, True
 
     @cached_property
     def known(self) -> KnownGraph:
-        return self.read_known()
+        return self.read_known(lambda _: False)[0]
+
+    def chunks(self, most: float = math.inf) -> Iterator[tuple[Chunk, int]]:
+        """The chunks that hold the first `most` steps, each with the count to read of it."""
+        with Database(self.db) as database:
+            for place, size in self._chunk_sizes.items():
+                if most > 0:
+                    yield read_chunk(database, self.run.id, *place), int(min(size, most))
+                most -= size
 
     def stretches(self) -> Iterator[Stretch]:
         """The steps, a chunk at a time."""
-        with Database(self.db) as database:
-            sizes = self._chunk_sizes.items()
-            chunks = ((read_chunk(database, self.run.id, *place), size) for place, size in sizes)
-            yield from unpacked(self.known, chunks)
+        yield from unpacked(self.known, self.chunks())
 
     def table(self, name: str) -> "pyarrow.Table":
         """One of the tables that `export` writes. `.to_pandas()` makes it a DataFrame."""

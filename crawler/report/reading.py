@@ -65,11 +65,11 @@ def opening(record: Record) -> Opening:
     run = record.run
     price = len(run.traits.directions)
     most = MOST_ANSWERS if record.cost.queries <= MOST_ANSWERS * price else FIRST_ANSWERS
-    known = KnownGraph(run.starts or (), run.traits.multigraph)
-    for listing in record.lists():
-        if len(known.answered) >= most or known.arc_count >= MOST_ARCS:
-            queries = len(known.answered) * price
-            steps = max((m.steps for m in record.history if m.queries <= queries), default=0)
-            return Opening(known, steps, False)
-        listing.enter(known, known.names[listing.node])
-    return Opening(known, run.checkpoint.steps, True)
+    known, whole = record.read_known(
+        lambda known: len(known.answered) >= most or known.arc_count >= MOST_ARCS
+    )
+    if whole:
+        return Opening(known, run.checkpoint.steps, True)
+    queries = len(known.answered) * price
+    steps = max((m.steps for m in record.history if m.queries <= queries), default=0)
+    return Opening(known, steps, False)

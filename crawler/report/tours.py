@@ -1,16 +1,12 @@
 """How long a run's tours were, from its logged steps."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 import numpy as np
 
-from crawler.log.database import Database
-from crawler.log.recorder import chunk_sizes, read_chunk
 from crawler.records.record import Record
 from crawler.records.steps import TOURING, tour_columns, unpacked
 from crawler.report.reading import opening, per_record
-from crawler.walking.chunks import Chunk
 
 MOST_STEPS = 10**8
 MOST_STEPS_UNCACHED = 10**7
@@ -29,17 +25,7 @@ def tour_counts(record: Record) -> Counter[int]:
     counts: Counter[int] = Counter()
     if (walk := record.run.checkpoint.walk) in TOURING:
         known = opening(record).known
-        for batch in tour_columns(
-            walk, known, unpacked(known, _chunks(record, steps_read(record)))
-        ):
+        for batch in tour_columns(walk, known, unpacked(known, record.chunks(steps_read(record)))):
             lengths, tours = np.unique(batch["steps"], return_counts=True)
             counts.update(dict(zip(lengths.tolist(), tours.tolist(), strict=True)))
     return counts
-
-
-def _chunks(record: Record, steps: int) -> Iterator[tuple[Chunk, int]]:
-    with Database(record.db) as database:
-        for place, size in chunk_sizes(database, record.run.id).items():
-            if steps > 0:
-                yield read_chunk(database, record.run.id, *place), min(size, steps)
-            steps -= size

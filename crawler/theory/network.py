@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from crawler.settings import listed
 from crawler.theory.laplacian import Floats
 from oracles.errors import InputError
 from oracles.graph import Graph
@@ -85,10 +86,3 @@ def matrix(graph: Graph) -> Any:
     counts = sparse.csr_array(lists, shape=(graph.node_count,) * 2, copy=True)
     counts.sum_duplicates()
     return counts
-
-
-def listed(values: Any) -> list[Any]:
-    """None, one value or several, as a list."""
-    if values is None:
-        return []
-    return list(values) if isinstance(values, Iterable) and type(values) is not str else [values]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from crawler.settings import Precision
+from crawler.settings import Precision, listed
 from crawler.tables import text_table
 from crawler.theory import returns
 from crawler.theory.laplacian import GroundedLaplacian
-from crawler.theory.network import Network, Readable, listed
+from crawler.theory.network import Network, Readable
 from crawler.theory.search import Found, best_supernode
 from crawler.wording import number, printable
 from oracles.errors import InputError

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crawler.theory.network import Network, Readable, listed, matrix
+from crawler.settings import listed
+from crawler.theory.network import Network, Readable, matrix
 from oracles.files.loading import load_graph
 
 OF_ATTRIBUTE = re.compile(r"(?P<kind>mean|total|share)\((?P<name>[^=]+)(?:=(?P<label>.*))?\)")

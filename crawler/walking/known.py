@@ -102,6 +102,9 @@ class KnownGraph:
     def joined(self) -> Array:
         return np.flatnonzero(self.nodes["joined"][: self.node_count])
 
+    def confirmed_arcs(self) -> Array:
+        return np.flatnonzero(self.confirmed(np.arange(self.arc_count)))
+
     def confirmed(self, arcs: Array) -> Array:
         """Which of `arcs` are confirmed from both ends."""
         twins = self.arcs["twin"][arcs]

@@ -38,8 +38,7 @@ class RimTours(Method):
 
     def sample(self) -> Sample | None:
         pool = self._pool()
-        with_arcs = self.settings.needs_links or bool(self.known.directed and self.known.dead_arcs)
-        return Sampler(self._walk, pool).sample(with_arcs) if pool else None
+        return Sampler(self._walk, pool).sample(self.samples_arcs) if pool else None
 
     def counts(self) -> dict[str, int]:
         return {"tours": len(self._walk.tours)}
