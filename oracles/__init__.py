@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from oracles.errors import (
+    BatchTooLarge,
     InputError,
     NodeUnavailable,
     OracleError,
@@ -11,7 +12,7 @@ from oracles.errors import (
     WalkcensusError,
 )
 from oracles.lazy import lazy_names
-from oracles.protocol import Oracle, Page, PagedOracle, Quota, Traits
+from oracles.protocol import Counts, Oracle, Page, PagedOracle, Quota, Traits
 
 if TYPE_CHECKING:
     from oracles.files.loading import load_graph
@@ -42,6 +43,8 @@ __getattr__ = lazy_names(
 )
 
 __all__ = [
+    "BatchTooLarge",
+    "Counts",
     "EdgeTableOracle",
     "Graph",
     "HttpOracle",

@@ -6,6 +6,7 @@ WalkcensusError          anything that the command line prints as one line
     ├── NodeUnavailable  an answer, not a failure: this node is private or deleted
     ├── Throttled        ask again after a wait
     └── RequestFailed    no answer this time: ask again, backing off
+        └── BatchTooLarge    ask again about fewer nodes at a time
 """
 
 
@@ -39,3 +40,7 @@ class RequestFailed(OracleError):
     def __init__(self, message: str = "request failed", wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
+
+
+class BatchTooLarge(RequestFailed):
+    """A request about several nodes was too heavy for the source."""

@@ -26,7 +26,8 @@ class Page(NamedTuple):
     """One reply. `cursor` fetches the next page, and is None on the last.
 
     `attributes` describe the node asked about, and `listed_attributes` the nodes in `ids`, one
-    each. All of it is logged, so it must be JSON data and hold no secret.
+    each. All of it is logged, so it must be JSON data and hold no secret. Every field after `ids`
+    is optional.
     """
 
     ids: Sequence[NodeId]
@@ -34,6 +35,37 @@ class Page(NamedTuple):
     attributes: Attributes | None = None
     listed_attributes: Sequence[Attributes] | None = None
     quota: Quota | None = None
+
+    total: int | None = None
+    """The length of the whole list, as the source reports it."""
+
+    listed_counts: Mapping[str, Sequence[int | None]] | None = None
+    """For each direction, the reported length of the list of each node in `ids`, or None."""
+
+    page_count: int | None = None
+    """How many pages the whole list has, from a source that gives no `total`."""
+
+    listed_unavailable: Sequence[NodeId] | None = None
+    """Those of `ids` that the source marks as hidden or suspended. They are not asked about."""
+
+    renamed: NodeId | None = None
+    """The id that the node asked about now goes by, if the source gave another."""
+
+    truncated: bool = False
+    """Whether the source is known to end this list here although it has more entries."""
+
+
+class Counts(dict[str, Sequence[Any]]):
+    """The reply to a lookup of several nodes. A plain dict will do where there is no `quota`.
+
+    Under each direction is the reported length of each node's list, or None where it is unknown.
+    Under "attributes", if the lookup gives any, is each node's attributes or None.
+    """
+
+    quota: Quota | None = None
+
+
+RequestKind = Literal["page", "later page", "pages", "counts", "resolve"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +96,37 @@ class Traits:
     recipe: Mapping[str, Any] | None = None
     """Keyword arguments with which `open_source` makes this oracle again, for `resume`."""
 
+    page_size: int | None = None
+    """The ids on a full page. If it is not given, the first page with a cursor shows it."""
+
+    numbered_pages: bool | None = None
+    """Whether `page_at` may be called. If it is not given, that is so if the oracle has one."""
+
+    sampled_pages: bool = False
+    """Whether `page_at` gives a uniform sample of the list, seeded by the page's number, and not
+    a slice of it. Such pages overlap, so they never add up to a whole list."""
+
+    counts_batch: int | None = None
+    """The most nodes that `counts` takes. Without it, `counts` is not called."""
+
+    pages_batch: int | None = None
+    """The most nodes that `pages` takes. Without it, `pages` is not called."""
+
+    batch_directions: tuple[Direction, ...] | None = None
+    """The lists that `pages` can give, if not all of `directions`."""
+
+    later_page_rates: tuple[tuple[int, float], ...] = ()
+    """Further limits, which count only the pages after a list's first."""
+
+    account: str = ""
+    """Stands for the credentials in use, without revealing them. A quota belongs to an account."""
+
+    unit: str | None = None
+    """What the service charges in, such as "credits". The oracle then has `price`."""
+
+    kinds: tuple[str, ...] = ()
+    """The kinds of node in a two-sided network. Every id then has the form `kind:id`."""
+
 
 class Oracle(Protocol):
     """A whole custom oracle."""
@@ -77,6 +140,37 @@ class PagedOracle(Protocol):
 
     async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
         """The page at `cursor` (None for the first) of one of the node's lists."""
+
+
+class NumberedPages(Protocol):
+    """An oracle that can also give any page of a list."""
+
+    async def page_at(self, node: Any, direction: Direction, number: int) -> Page:
+        """The page with that number, from 0. Its cursor is None only if it is the last."""
+
+
+class CountLookup(Protocol):
+    """An oracle that can also report the degrees of `Traits.counts_batch` nodes at once."""
+
+    async def counts(self, nodes: Sequence[Any]) -> Mapping[str, Sequence[Any]]:
+        """See `Counts`."""
+
+
+class BatchedPages(Protocol):
+    """An oracle that can also give the first pages of `Traits.pages_batch` nodes at once."""
+
+    async def pages(
+        self, nodes: Sequence[Any], direction: Direction
+    ) -> Sequence[Page | Exception | None]:
+        """For each node its first page, None if it is unavailable, or the error that kept it out
+        of this reply, so that it is asked about again. Raises `BatchTooLarge` to have it split."""
+
+
+class Priced(Protocol):
+    """An oracle whose service charges in its own `Traits.unit`."""
+
+    def price(self, kind: RequestKind, direction: Direction | None, nodes: int) -> float:
+        """What one request about that many nodes costs."""
 
 
 class Resolver(Protocol):

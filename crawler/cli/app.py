@@ -4,14 +4,16 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
+from crawler.cli import commands
 from crawler.cli.groups import with_groups
 from crawler.wording import printable
 from oracles.errors import InputError, WalkcensusError
 
-COMMANDS = (
+_HELP_ORDER = (
     "demo",
     "estimate",
     "resume",
@@ -38,9 +40,10 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(lambda: None)
-    for name in COMMANDS:
-        module = f"crawler.cli.commands.{'import_' if name == 'import' else name}"
-        app.command(name)(with_groups(import_module(module).command))
+    modules = {found.name.rstrip("_"): found.name for found in iter_modules(commands.__path__)}
+    for name in dict.fromkeys([*_HELP_ORDER, *modules]):
+        module = import_module(f"{commands.__name__}.{modules[name]}")
+        app.command(name)(with_groups(module.command))
     return app
 
 
