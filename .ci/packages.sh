@@ -1,8 +1,8 @@
 #!/bin/sh
-# Install the Debian packages that some tests need. They start PostgreSQL and Chromium themselves.
+# Install the Debian packages that some tests need. They start PostgreSQL, Chromium and R themselves.
 set -eu
 
-packages="chromium postgresql"
+packages="chromium postgresql r-cran-survey"
 [ "$(id -u)" = 0 ] && root= || root=sudo
 
 if ! dpkg -s $packages >/dev/null 2>&1; then
