@@ -52,9 +52,13 @@ class MemoryOracle(LocalOracle):
         graph = self.graph
         index = graph.find(node)
         if index is None or index in self.private:
-            raise NodeUnavailable(f"node {node!r} is {'unknown' if index is None else 'private'}")
+            raise self._unavailable(node)
         ids = (graph.reversed if direction == "in" else graph).listed(index)
         return Page(ids, None, graph.attributes_of(index) if graph.attributes else None)
+
+    def _unavailable(self, node: Any) -> NodeUnavailable:
+        state = "private" if self.graph.find(node) in self.private else "unknown"
+        return NodeUnavailable(f"node {node!r} is {state}")
 
     def _start(self, seed: int, mutual: bool) -> NodeId:
         members = largest_component(self.graph, mutual=mutual, without=self.private)
