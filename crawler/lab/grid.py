@@ -7,11 +7,11 @@ from typing import Any
 
 from crawler.lab.world import Cell
 from crawler.methods import method_named
-from crawler.methods.poster import MeanTimeTours
 from crawler.settings import Settings, listed
 from oracles.graph import Graph
 from oracles.protocol import NodeId
 
+TOUR_METHODS = ("tours", "dtrw", "ctrw")
 DEFAULT_METHODS = ("auto", "induced-edges")
 """The default method, and the best of the published ones."""
 
@@ -24,7 +24,9 @@ def make_cells(graph: Graph, axes: Mapping[str, Any], settings: Mapping[str, Any
     )
     values["start"] = [_members(graph, start) for start in values["start"]]
     values = {name: given for name, given in values.items() if given}
-    touring = [name for name in values["method"] if issubclass(method_named(name), MeanTimeTours)]
+    for name in values["method"]:
+        method_named(name)
+    touring = [name for name in values["method"] if name in TOUR_METHODS]
     cells = []
     for point in itertools.product(*values.values()):
         chosen = dict(zip(values, point, strict=True))

@@ -15,7 +15,7 @@ from oracles.errors import InputError
 HEADER = b'{"walkcensus study journal": 1}\n'
 
 
-class Journal:
+class StudyJournal:
     """One line of JSON for each batch of runs, under a digest of all that decides their outcome.
 
     Lines are only ever added, so a kill can spoil at most the last, whose runs are made again.

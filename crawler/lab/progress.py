@@ -9,7 +9,7 @@ from crawler.lab.world import Cell
 LINE_SECONDS = 5
 
 
-class Progress:
+class StudyProgress:
     """Silent unless `shown`. It draws only when told of runs, and so starts no thread to fork."""
 
     def __init__(self, shown: bool) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 
 from crawler.lab.crawls import Outcome
-from crawler.lab.journal import Journal
-from crawler.lab.progress import Progress
+from crawler.lab.journal import StudyJournal
+from crawler.lab.progress import StudyProgress
 from crawler.lab.workers import Batch, Workers
 from crawler.lab.world import Cell
 from oracles.errors import WalkcensusError
@@ -17,9 +17,9 @@ BATCH_SECONDS = 0.25
 def run_cells(
     cells: Sequence[Cell],
     runs: int,
-    journal: Journal,
+    journal: StudyJournal,
     workers: Callable[[], Workers],
-    progress: Progress,
+    progress: StudyProgress,
 ) -> dict[Cell, list[Outcome]]:
     """Runs 0 to `runs` − 1 of each cell, making those that the journal lacks."""
     waiting = {cell: sorted(set(range(runs)) - journal.outcomes(cell).keys()) for cell in cells}

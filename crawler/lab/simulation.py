@@ -13,8 +13,8 @@ import numpy as np
 from crawler.lab import workers as pools
 from crawler.lab.crawls import Outcome
 from crawler.lab.grid import budget_ladder, make_cells
-from crawler.lab.journal import Journal
-from crawler.lab.progress import Progress
+from crawler.lab.journal import StudyJournal
+from crawler.lab.progress import StudyProgress
 from crawler.lab.runner import run_cells
 from crawler.lab.study import Study
 from crawler.lab.world import Cell, World
@@ -109,9 +109,9 @@ def simulate(
         run = functools.partial(
             run_cells,
             runs=runs,
-            journal=Journal(journal, world),
+            journal=StudyJournal(journal, world),
             workers=functools.cache(lambda: stack.enter_context(_workers(world, workers, dask))),
-            progress=stack.enter_context(contextlib.closing(Progress(progress))),
+            progress=stack.enter_context(contextlib.closing(StudyProgress(progress))),
         )
         if cells[0].limits:
             return study(run(cells))

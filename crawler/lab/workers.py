@@ -1,6 +1,6 @@
 """Where batches of runs are made: in this process, on the local cores, or on a Dask cluster."""
 
-import multiprocessing
+import multiprocessing.connection
 import os
 import pickle
 import signal
@@ -52,12 +52,12 @@ def in_process(world: World) -> Iterator[Workers]:
 def local_processes(world: World, count: int) -> Iterator[Workers]:
     """Forked on Linux, so that they start at once with the graph and the compiled code."""
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(count, context, _adopt, (world,))
+    stop, stopper = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, context, _adopt, (world, stop))
     try:
         yield Workers(lambda cell, runs: pool.submit(_run_adopted, cell, runs), lambda: 2 * count)
     except BaseException:
-        for process in list(pool._processes.values()):  # a batch may have hours to go
-            process.terminate()
+        stopper.send(None)  # a batch may have hours to go
         raise
     finally:
         pool.shutdown(cancel_futures=True)
@@ -66,17 +66,17 @@ def local_processes(world: World, count: int) -> Iterator[Workers]:
 _adopted: World
 
 
-def _adopt(world: World) -> None:
+def _adopt(world: World, stop: Any) -> None:
     global _adopted
     _adopted = world
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_when_told_or_orphaned, args=[stop], daemon=True).start()
 
 
-def _end_with_parent() -> None:
+def _end_when_told_or_orphaned(stop: Any) -> None:
     if parent := multiprocessing.parent_process():
-        parent.join()
+        multiprocessing.connection.wait([stop, parent.sentinel])
         os._exit(1)
 
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from crawler.blocking import run_blocking
-from crawler.lab.crawls import Crawls, Outcome
-from crawler.settings import Settings
+from crawler.lab.crawls import Outcome, crawl_once
 from crawler.wording import printable
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle
-from oracles.protocol import Direction, NodeId, Page
+from oracles.paged import Offer, PagedMemoryOracle
+from oracles.protocol import Direction, NodeId
 
 
 @dataclass(frozen=True)
@@ -50,24 +50,6 @@ class Cell:
         return ", ".join(parts + [f"±{self.epsilon}"] * (self.epsilon is not None))
 
 
-class Pager:
-    """Hands out another oracle's lists `size` ids at a time, so that a hub costs many requests."""
-
-    def __init__(self, oracle: MemoryOracle, size: int) -> None:
-        self.traits, self.default_start = oracle.traits, oracle.default_start
-        self._oracle = oracle
-        self._size = size
-        self._open: dict[tuple[Any, Direction], Page] = {}
-
-    async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
-        whole = self._open.pop((node, direction), None) or await self._oracle.page(node, direction)
-        end = int(cursor or 0) + self._size
-        more = end < len(whole.ids)
-        if more:
-            self._open[node, direction] = whole
-        return Page(whole.ids[end - self._size : end], str(end) if more else None, whole.attributes)
-
-
 @dataclass(frozen=True, eq=False)
 class World:
     """All that the runs of a study share. It is sent to each worker once."""
@@ -84,6 +66,9 @@ class World:
     @cached_property
     def oracle(self) -> MemoryOracle:
         directions: list[Direction] | None = ["out"] if self.out_only else None
+        if self.page_size:
+            offer = Offer(page_size=self.page_size, order="id")
+            return PagedMemoryOracle(self.graph, offer, private=self.private, directions=directions)
         return MemoryOracle(self.graph, private=self.private, directions=directions)
 
     @cached_property
@@ -102,6 +87,8 @@ class World:
 
     async def _crawl(self, cell: Cell, runs: Sequence[int]) -> list[Outcome]:
         given = {name: value for name, value in vars(cell).items() if value}
-        oracle = Pager(self.oracle, self.page_size) if self.page_size else self.oracle
-        crawls = Crawls(oracle, Settings(**given, **self.settings), self.quantities)
-        return [await crawls.outcome(self.run_seed(run)) for run in runs]
+        settings = given | self.settings
+        return [
+            await crawl_once(self.oracle, self.run_seed(run), self.quantities, settings)
+            for run in runs
+        ]

@@ -18,7 +18,7 @@ from oracles.protocol import NodeId
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Component:
     """A part of `graph`, with its nodes numbered from 0 in the graph's order."""
 
     graph: Graph
@@ -63,7 +63,7 @@ class Readable:
             self._adjacency.eliminate_zeros()
         self._labels = csgraph.connected_components(self._adjacency, connection="strong")[1]
 
-    def around(self, start: Sequence[Any] = ()) -> Network:
+    def around(self, start: Sequence[Any] = ()) -> Component:
         """The components that hold `start`, or else the largest."""
         indices = [self.graph.index(name) for name in start]
         for name, index in zip(start, indices, strict=True):
@@ -77,7 +77,7 @@ class Readable:
         if not adjacency.nnz:
             what = f"the start {start[0]!r}" if start else self.graph.label
             raise InputError(f"{what} has no link that a walk can follow")
-        return Network(self.graph, inside, adjacency, connected=len(labels) == 1)
+        return Component(self.graph, inside, adjacency, connected=len(labels) == 1)
 
 
 def matrix(graph: Graph) -> Any:

@@ -10,7 +10,7 @@ from crawler.settings import Precision, listed
 from crawler.tables import text_table
 from crawler.theory import returns
 from crawler.theory.laplacian import GroundedLaplacian
-from crawler.theory.network import Network, Readable
+from crawler.theory.network import Component, Readable
 from crawler.theory.search import Found, best_supernode
 from crawler.wording import number, printable
 from oracles.errors import InputError
@@ -50,7 +50,7 @@ class Plan:
     nodes: ReturnTime
     nodes_mean_holding: ReturnTime
     """The continuous walk with each holding time replaced by its mean, as `tours` has it."""
-    network: Network = field(compare=False)
+    network: Component = field(compare=False)
     search: Found | None = None
 
     def stationary_law(self, quantity: str = "edges") -> dict[NodeId, float]:

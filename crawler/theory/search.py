@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from crawler.theory import returns
 from crawler.theory.laplacian import DENSE_NODES, Floats, GroundedLaplacian
-from crawler.theory.network import Network
+from crawler.theory.network import Component
 from oracles.errors import InputError
 
 MOST_MEMBERS = 50
@@ -36,7 +36,7 @@ class Found(NamedTuple):
 class SetCosts:
     """Exact costs of sets drawn from `candidates`, in a connected network."""
 
-    def __init__(self, network: Network, candidates: Sets, clock: returns.Clock) -> None:
+    def __init__(self, network: Component, candidates: Sets, clock: returns.Clock) -> None:
         self.candidates = candidates
         self.tried = 0
         self._clock = clock
@@ -77,7 +77,7 @@ def all_sets(count: int, size: int) -> Sets:
     return np.array(list(itertools.combinations(range(count), size)))
 
 
-def best_supernode(network: Network, size: int, clock: returns.Clock) -> Found:
+def best_supernode(network: Component, size: int, clock: returns.Clock) -> Found:
     """Try every set where they are few. Otherwise grow one greedily, then swap members."""
     nodes = len(network.degrees)
     most = min(MOST_MEMBERS, nodes - 1)
@@ -99,7 +99,7 @@ def best_supernode(network: Network, size: int, clock: returns.Clock) -> Found:
     return Found(members, count, costs.tried, tries_all and count == nodes)
 
 
-def _candidates(network: Network, size: int, clock: returns.Clock) -> Sets:
+def _candidates(network: Component, size: int, clock: returns.Clock) -> Sets:
     """Hubs first. In a large network: the top hubs, and well-linked nodes far from them."""
     if len(network.degrees) <= DENSE_NODES:
         return np.array(network.hubs(len(network.degrees)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from crawler.settings import listed
-from crawler.theory.network import Network, Readable, matrix
+from crawler.theory.network import Component, Readable, matrix
 from oracles.files.loading import load_graph
 
 OF_ATTRIBUTE = re.compile(r"(?P<kind>mean|total|share)\((?P<name>[^=]+)(?:=(?P<label>.*))?\)")
@@ -22,7 +22,7 @@ class Truth(Mapping[str, float]):
     `total(kind=shop)` for the graph's node attributes.
     """
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Component) -> None:
         self.network = network
         degrees = network.degrees
         self._values: dict[str, float] = {}

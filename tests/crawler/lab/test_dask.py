@@ -4,7 +4,7 @@ import sys
 import pytest
 from distributed import Client, LocalCluster
 
-from crawler.lab.journal import Journal
+from crawler.lab.journal import StudyJournal
 from crawler.lab.simulation import simulate
 
 STUDY = {"method": ["dtrw", "tours"], "steps": 300_000, "private": 0.1, "runs": 150}
@@ -32,7 +32,7 @@ def cluster(tmp_path):
 def test_a_cluster_that_loses_a_busy_worker_gives_the_local_numbers(cluster, monkeypatch):
     address, client, workers = cluster
     local = simulate("lesmis", **STUDY, workers=1)
-    add, done, done_at_kill = Journal.add, [], []
+    add, done, done_at_kill = StudyJournal.add, [], []
 
     def add_then_kill(journal, cell, batch):
         add(journal, cell, batch)
@@ -42,7 +42,7 @@ def test_a_cluster_that_loses_a_busy_worker_gives_the_local_numbers(cluster, mon
             workers[client.scheduler_info()["workers"][busy[0]]["name"]].kill()
             done_at_kill.append(len(done))
 
-    monkeypatch.setattr(Journal, "add", add_then_kill)
+    monkeypatch.setattr(StudyJournal, "add", add_then_kill)
     remote = simulate("lesmis", **STUDY, dask=address)
     assert 0 < done_at_kill[0] < len(done) == 300
     assert [worker.poll() is None for worker in workers.values()].count(True) == 1
