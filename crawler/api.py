@@ -14,7 +14,7 @@ from crawler.log.runs import Run, all_runs, find_run
 from crawler.result import Result
 from crawler.settings import Limits, Measures, Settings
 from oracles.errors import InputError
-from oracles.files.options import SourceOptions
+from oracles.files.read_options import SourceOptions
 from oracles.http.options import ApiOptions
 from oracles.protocol import Traits
 

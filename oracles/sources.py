@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from oracles.files.options import SourceOptions, refuse
+from oracles.files.read_options import SourceOptions, refuse
 from oracles.http import is_api, open_api
 from oracles.http.options import ApiOptions
 from oracles.protocol import PagedOracle

@@ -19,7 +19,7 @@ from oracles.files.interning import Interner
 from oracles.files.layout import Layout, find_layout
 from oracles.files.links import Links
 from oracles.files.opening import Opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.files.rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
 from oracles.ids import as_number
 from oracles.words import counted

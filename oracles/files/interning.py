@@ -10,7 +10,7 @@ from oracles.csr import Indices
 from oracles.errors import InputError
 from oracles.files.arrays import as_arrow, as_numpy, texts
 from oracles.files.links import Links
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.files.spelling import respelled
 
 BATCH_BYTES = 160 << 20

@@ -14,7 +14,7 @@ from oracles.files.columns import (
     parse_columns,
     plain,
 )
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.files.rows import (
     COMMENT,
     DELIMITERS,

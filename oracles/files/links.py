@@ -8,7 +8,7 @@ import numpy as np
 
 from oracles.csr import Indices, Pairs
 from oracles.errors import InputError
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
 from oracles.ids import as_id, id_order
 from oracles.words import counted

@@ -12,7 +12,7 @@ from oracles.components import largest_component
 from oracles.errors import InputError
 from oracles.files.links import Links
 from oracles.files.opening import Opened, opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
 from oracles.sql import is_sqlite
 

@@ -9,7 +9,7 @@ import scipy.io
 from oracles.errors import InputError
 from oracles.files.links import Links, numbered_nodes
 from oracles.files.opening import Opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 
 
 def from_sparse(matrix: Any) -> Links:

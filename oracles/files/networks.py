@@ -14,7 +14,7 @@ from oracles.errors import InputError
 from oracles.files.attributes import json_value
 from oracles.files.links import Links, ordered_names
 from oracles.files.opening import Opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 
 
 def from_networkx(graph: Any, labels: list[Any] | None = None) -> Links:

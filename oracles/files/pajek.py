@@ -7,7 +7,7 @@ import numpy as np
 from oracles.errors import InputError
 from oracles.files.links import Links, numbered_nodes, ordered_names
 from oracles.files.opening import Opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.files.rows import SPACE, Row, RowReader
 
 _ARCS = ("*arcs", "*arcslist", "*matrix")

@@ -15,7 +15,7 @@ from oracles.files.columns import choose_ends, direction_column
 from oracles.files.interning import Interner
 from oracles.files.links import Links
 from oracles.files.opening import Opened
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.ids import as_id
 
 SAMPLE_ROWS = 300

@@ -13,7 +13,7 @@ from oracles.components import largest_component, start_rank
 from oracles.errors import InputError, NodeUnavailable
 from oracles.files.columns import choose_ends
 from oracles.files.links import Links, bare_list_note
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
 from oracles.ids import as_id, id_order
 from oracles.local import LocalOracle, offered_directions

@@ -6,7 +6,7 @@ import typer
 
 from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, show
 from crawler.settings import Settings
-from oracles.files.options import SourceOptions
+from oracles.files.read_options import SourceOptions
 from oracles.http.options import ApiOptions
 
 

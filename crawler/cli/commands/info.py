@@ -7,7 +7,7 @@ import typer
 
 from crawler.cli.shared import AsJson
 from crawler.wording import printable
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 
 
 def command(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from crawler.cli.shared import AsJson
-from oracles.files.options import ReadOptions
+from oracles.files.read_options import ReadOptions
 
 
 def command(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from oracles.files.options import SourceOptions
+from oracles.files.read_options import SourceOptions
 from oracles.mock.options import MockOptions
 
 

@@ -11,7 +11,7 @@ import typer
 
 from crawler.cli.shared import AsJson, Quiet
 from oracles.errors import InputError
-from oracles.files.options import SourceOptions
+from oracles.files.read_options import SourceOptions
 
 COMMA = re.compile(r",(?![^(]*\))")
 """One that is not inside the brackets of a quantity's name."""
