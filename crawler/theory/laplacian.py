@@ -59,7 +59,8 @@ def _forest_inverse(matrix: Any) -> Any:
     links = -sparse.triu(matrix, k=1).tocoo()
     # The links kept are those between nodes of low degree, where a link matters most.
     lengths = np.minimum(degrees[links.row], degrees[links.col]) / links.data
-    forest = csgraph.minimum_spanning_tree(sparse.coo_array((lengths, links.coords), links.shape))
+    ends = tuple(end.astype(np.int32) for end in links.coords)  # all that older SciPy takes
+    forest = csgraph.minimum_spanning_tree(sparse.coo_array((lengths, ends), links.shape))
     kept = matrix.multiply((forest + forest.T) > 0) + sparse.diags_array(degrees)
     order = csgraph.reverse_cuthill_mckee(kept.tocsr(), symmetric_mode=True)  # leaves first
     factors = splu(
