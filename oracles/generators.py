@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oracles.csr import Indices
+from oracles.csr import BLOCK, Indices, Pairs
 from oracles.errors import InputError
 from oracles.graph import Graph
 
@@ -103,6 +103,88 @@ def heavy_tailed_digraph(
     return _graph(nodes, np.r_[low[up], high[down]], np.r_[high[up], low[down]], directed=True)
 
 
+def followers(
+    nodes: int,
+    degree: float = 20,
+    languages: int = 20,
+    mixing: float = 0.15,
+    friends: float = 0.2,
+    casual: float = 0.1,
+    directed: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Accounts that each follow about `degree` others, among them a few celebrities.
+
+    Many follow only one or two, and a few follow thousands. The k-th of the `languages` has a
+    share of the accounts in proportion to 1/k, and within it the account of rank r is followed
+    in proportion to 1/(r + 2). A share `mixing` of follows ignores language. A share `friends`
+    goes instead to an account of nearly the same rank, which follows back half of the time.
+    A share `casual` of the accounts has no followers, and follows only a few of the best known.
+    Nodes have a `language`, and the year in which they `joined`, which is earlier for the popular.
+    """
+    _require(1 <= degree < nodes, "degree must be at least 1 and below nodes", nodes * degree)
+    _require(1 <= languages <= nodes // 10, "languages must be from 1 to a tenth of nodes")
+    _require(max(mixing, friends, casual) < 1, "mixing, friends and casual must be below 1")
+    rng = np.random.default_rng(seed)
+    shares = np.cumsum(1 / np.arange(1, languages + 1))
+    bounds = np.r_[0, np.round(nodes * shares / shares[-1]).astype(np.int64)]
+    sizes = np.diff(bounds)
+    language = np.repeat(np.arange(languages, dtype=np.int32), sizes)
+    follows = 1 + np.minimum((degree - 1) * rng.pareto(2, nodes) + rng.random(nodes), 5000)
+    standing = (np.arange(nodes) - bounds[language]) / sizes[language]
+    idle = standing >= 1 - casual
+    follows[idle] = rng.integers(1, 4, idle.sum())
+    followed = np.ceil([sizes * (1 - casual), sizes**0.5]).astype(np.int64)
+    blocks = []
+    for accounts in np.array_split(
+        np.arange(nodes, dtype=np.int32), 1 + int(nodes * degree) // BLOCK
+    ):
+        sources = np.repeat(accounts, follows[accounts].astype(np.int64))
+        among, kind = language[sources], rng.random(len(sources), np.float32)
+        abroad = np.flatnonzero(kind < mixing * (1 - friends))
+        among[abroad] = language[rng.integers(nodes, size=len(abroad))]
+        ranks = _zipf_ranks(rng, followed[idle[sources].view(np.int8), among])
+        targets = (bounds[among] + ranks).astype(np.int32)
+        close = np.flatnonzero((kind >= 1 - friends) & ~idle[sources])
+        targets[close] = (sources[close] + rng.integers(-20, 21, len(close))) % nodes
+        blocks.append((sources, targets))
+        if directed:
+            blocks.append((targets[close[::2]], sources[close[::2]]))
+    joined = 2010 + (8 * standing + 8 * rng.random(nodes)).astype(np.int64)
+    attributes = {"language": language.tolist(), "joined": joined.tolist()}
+    return replace(_from_blocks(nodes, blocks, directed), attributes=attributes)
+
+
+def audiences(
+    nodes: int,
+    authors: int | None = None,
+    degree: float = 1.5,
+    directed: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Readers who each follow about `degree` authors, so that most have a single link.
+
+    The author of rank r is followed in proportion to 1/(r + 2), and follows one of higher rank.
+    There are √nodes `authors` unless that is given. Nodes have a `role`.
+    """
+    authors = round(nodes**0.5) if authors is None else authors
+    _require(1 <= authors < nodes, "authors must be at least 1 and less than nodes")
+    _require(degree >= 1, "degree must be at least 1", nodes * degree)
+    rng = np.random.default_rng(seed)
+    readers = np.repeat(np.arange(authors, nodes), 1 + rng.poisson(degree - 1, nodes - authors))
+    sources = np.r_[np.arange(1, authors), readers]
+    graph = _graph(nodes, sources, _zipf_ranks(rng, np.minimum(sources, authors)), directed)
+    return replace(
+        graph, attributes={"role": ["author"] * authors + ["reader"] * (nodes - authors)}
+    )
+
+
+def _zipf_ranks(rng: np.random.Generator, sizes: Indices) -> Indices:
+    """For each size, a rank r from 0 up to below it, with a chance close to c/(r + 2)."""
+    ranks = 1.5 * np.expm1(rng.random(len(sizes)) * np.log1p(sizes / 1.5))
+    return np.minimum(ranks.astype(np.int64), sizes - 1)  # type: ignore[no-any-return]
+
+
 def grid(nodes: int, width: int | None = None) -> Graph:
     """A lattice filled row by row, square unless `width` is given."""
     _require(nodes >= 2, "nodes must be at least 2", 2 * nodes)
@@ -129,6 +211,8 @@ GENERATORS: dict[str, Callable[..., Graph]] = {
     "smallworld": small_world,
     "communities": planted_communities,
     "digraph": heavy_tailed_digraph,
+    "followers": followers,
+    "audiences": audiences,
     "grid": grid,
     "star": star,
     "path": path,
@@ -148,6 +232,8 @@ def from_spec(spec: str) -> Graph:
         name, _, text = (part.strip() for part in setting.partition("="))
         if name not in parameters:
             raise InputError(f"{spec}: {kind} takes {', '.join(parameters)}, not {name!r}")
+        if parameters[name].annotation is bool:
+            text = {"true": "1", "false": "0"}.get(text.lower(), text)
         whole = parameters[name].annotation is not float
         try:
             value = int(text) if text.isdigit() else float(text)
@@ -170,5 +256,9 @@ def _require(holds: bool, rule: str, size: float = 0) -> None:
 
 
 def _graph(nodes: int, sources: Indices, targets: Indices, directed: bool = False) -> Graph:
-    graph = Graph.from_pairs(np.arange(nodes), [(sources, targets)], directed=directed)
+    return _from_blocks(nodes, [(sources, targets)], directed)
+
+
+def _from_blocks(nodes: int, blocks: list[Pairs], directed: bool) -> Graph:
+    graph = Graph.from_pairs(np.arange(nodes), blocks, directed=bool(directed))
     return replace(graph, self_links=0, repeats=0)

@@ -40,6 +40,31 @@ def test_mixing_rewiring_and_reciprocity():
     assert graph.degrees.max() > 500
 
 
+@pytest.mark.parametrize("kind", ["followers", "audiences"])
+def test_the_directed_form_has_the_same_links(kind):
+    arcs, edges = (load_graph(f"{kind}:nodes=5000,directed={flag}") for flag in ("true", 0))
+    assert arcs.directed
+    assert arcs.undirected.fingerprint == edges.fingerprint
+    assert arcs.reversed.degrees.max() > 3 * np.quantile(arcs.degrees, 0.999)
+
+
+def test_followers_have_celebrities_and_languages():
+    graph = generators.followers(30_000, mixing=0.2, friends=0)
+    assert graph.degrees.max() > 3000
+    assert np.median(graph.degrees) < 20
+    assert np.mean(graph.degrees <= 3) == pytest.approx(0.11, abs=0.03)
+    language = np.array(graph.attributes["language"])
+    ((a, b),) = graph.pairs()
+    by_chance = ((np.bincount(language) / 30_000) ** 2).sum()
+    assert np.mean(language[a] != language[b]) == pytest.approx(0.2 * (1 - by_chance), abs=0.05)
+
+
+def test_most_of_an_audience_has_one_link():
+    graph = generators.audiences(10_000)
+    assert np.mean(graph.degrees == 1) == pytest.approx(np.exp(-0.5), abs=0.03)
+    assert summarise(graph)["components"] == 1
+
+
 def test_regular_graphs():
     lattice = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 4))
     assert generators.grid(12, width=4).fingerprint == load_graph(lattice).fingerprint
