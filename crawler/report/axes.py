@@ -7,7 +7,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from crawler.lab.plots import COLOURS, finish
+from crawler.plot_style import COLOURS, finish
 
 MAIN, WARNING = COLOURS[:2]
 GREY = "#7d8590"

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from crawler.lab.plots import log_axis, new_axes
+from crawler.plot_style import log_axis, new_axes
 from crawler.records.record import Record
 from crawler.report.axes import GREY, MAIN, WARNING, bars, blank, count_axis, labelled, short
 from crawler.report.spending import SETBACKS, WAITS, duration, spending, time_unit

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
-from crawler.lab.plots import new_axes
+from crawler.plot_style import new_axes
 from crawler.records.record import Record
 from crawler.report.axes import LEGEND, WARNING, blank, count_axis
 from crawler.report.reading import opening

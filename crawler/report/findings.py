@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from crawler.estimators.structure import BIN_TOPS
-from crawler.lab.plots import TRUTH, log_axis, new_axes, percent
+from crawler.plot_style import TRUTH, log_axis, new_axes, percent
 from crawler.records.record import Record
 from crawler.report.axes import GREY, MAIN, blank, count_axis, labelled, short
 from crawler.report.reading import estimates_of, opening, result_of

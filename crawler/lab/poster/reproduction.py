@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from crawler import plot_style
 from crawler.api import estimate
 from crawler.lab import plots
 from crawler.lab.scores import estimates_of
@@ -86,7 +87,7 @@ def reproduce(out: Path, runs: int = 1000, seed: int = 0, **running: Any) -> str
             for key, (cell, outcomes) in zip(starts, study.outcomes.items(), strict=True)
         }
         title = f"Figure {index}. Estimates of edges after {steps:,} steps"
-        figure, (ax,) = plots.panels()
+        figure, (ax,) = plot_style.panels()
         plots.spread(samples, [study.scores[0].truth], "edges", ax).set_title(title)
         figure.savefig(out / f"figure{index}.png")
         parts.append(f"## {title}\n\n![{runs:,} runs from each start](figure{index}.png)")
@@ -115,7 +116,7 @@ def _toy(out: Path, seed: int) -> str:
     merged = nx.relabel_nodes(nx.MultiGraph(graph), dict.fromkeys(members, "S"))
     merged.remove_edges_from(list(nx.selfloop_edges(merged)))
     places = {"A": (0, 1), "B": (0, 0), "S": (0, 0.5), "C": (1, 1), "D": (1, 0)}
-    figure, axes = plots.panels(2)
+    figure, axes = plot_style.panels(2)
     figure.set_size_inches(6, 2.6)
     for name, drawn, ax in zip(("G", "G′"), (graph, merged), axes, strict=True):
         colours = ["#e69f00" if node in (*members, "S") else "#56b4e9" for node in drawn]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crawler.lab import plots
+from crawler import plot_style
 from crawler.lab.simulation import simulate
 from crawler.tables import text_table, write_csv
 from crawler.theory.planning import plan
@@ -33,7 +33,7 @@ def scaling(out: Path, largest: int = 10**6, runs: int = 100, **running: Any) ->
     sizes = [10**power for power in range(3, 9) if 10**power <= largest]
     if len(sizes) < 2:
         raise InputError(f"largest must be at least 10,000 for a fit, not {largest:,}")
-    figure, axes = plots.panels(len(FAMILIES), sharey=True)
+    figure, axes = plot_style.panels(len(FAMILIES), sharey=True)
     figure.set_size_inches(10.5, 3.9)
     rows, shown = [], []
     for (family, spec), ax in zip(FAMILIES.items(), axes, strict=True):
@@ -42,12 +42,14 @@ def scaling(out: Path, largest: int = 10**6, runs: int = 100, **running: Any) ->
         for series, (name, label) in enumerate(COSTS.items()):
             costs = [each[name] for each in measured]
             exponent = np.polyfit(np.log(sizes), np.log(costs), 1)[0]
-            ax.loglog(sizes, costs, label=f"{label}: n^{exponent:.2f}", **plots.style(2 - series))
+            ax.loglog(
+                sizes, costs, label=f"{label}: n^{exponent:.2f}", **plot_style.style(2 - series)
+            )
             cells = {f"{size:,}": number(round(c)) for size, c in zip(sizes, costs, strict=True)}
             shown.append(
                 {"family": family, "cost": label} | cells | {"exponent": f"{exponent:.2f}"}
             )
-        plots.finish(ax, title=family, xlabel="nodes, n")
+        plot_style.finish(ax, title=family, xlabel="nodes, n")
     axes[0].set_ylabel(f"cost of nodes within ±{PRECISION}")
     figure.savefig(out / "scaling.png")
     write_csv(out / "scaling.csv", rows)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from crawler import plot_style
 from crawler.api import estimate
-from crawler.lab import plots
 from crawler.lab.poster.reproduction import EPSILON, HUBS
 from crawler.lab.simulation import simulate
 from crawler.tables import text_table, write_csv
@@ -59,7 +59,7 @@ def _triples(out: Path, seed: int) -> str:
     triples = all_sets(graph.node_count, len(HUBS))
     picks = {name: _picks(graph, len(HUBS), name, seed, tours=1) for name in STRATEGIES}
     scale = (normal_quantile(0.95) / EPSILON) ** 2
-    figure, axes = plots.panels(len(CLOCKS), sharey=True)
+    figure, axes = plot_style.panels(len(CLOCKS), sharey=True)
     rows = []
     for (quantity, clock), ax in zip(CLOCKS.items(), axes, strict=True):
         costs = SetCosts(network, everyone, clock)
@@ -87,12 +87,12 @@ def _triples(out: Path, seed: int) -> str:
                 }
             )
             line: dict[str, Any] = {
-                "color": plots.COLOURS[series],
+                "color": plot_style.COLOURS[series],
                 "linestyle": ":" if series > 1 else "-",
             }
             ax.axvline(cost, linewidth=1 + series, label=f"{label}: rank {rank:,}", **line)
         ax.set(xscale="log", ylim=(0.7, 10 * len(triples)))
-        plots.finish(ax, title=f"{quantity} within ±{EPSILON}", xlabel="steps needed")
+        plot_style.finish(ax, title=f"{quantity} within ±{EPSILON}", xlabel="steps needed")
     axes[0].set_ylabel("triples")
     figure.savefig(out / "triples.png")
     write_csv(out / "triples.csv", rows)
@@ -129,11 +129,11 @@ def _sizes(out: Path, graph: Graph, runs: int, seed: int, running: dict[str, Any
             (score,) = simulate(graph, budget=budget, **common, **settings, **running).scores
             row = {"set": label, "size": size, "steps": round(np.median(steps))}
             rows.append(row | {"rmse": score.rmse, "coverage": score.coverage})
-    figure, (exact, measured) = plots.panels(2)
+    figure, (exact, measured) = plot_style.panels(2)
     _draw(exact, rows, "steps", f"exact: nodes within ±{PRECISION}", "steps needed")
     _draw(measured, rows, "rmse", f"simulated: nodes at {budget:,} queries", "relative RMSE")
-    plots.log_axis(exact, "y")
-    plots.log_axis(measured, "y", plots.percent)
+    plot_style.log_axis(exact, "y")
+    plot_style.log_axis(measured, "y", plot_style.percent)
     figure.savefig(out / "supernodes.png")
     write_csv(out / "supernodes.csv", rows)
     return (
@@ -146,11 +146,11 @@ def _sizes(out: Path, graph: Graph, runs: int, seed: int, running: dict[str, Any
 def _draw(ax: Axes, rows: list[dict[str, Any]], y: str, title: str, ylabel: str) -> None:
     for series, label in enumerate(dict.fromkeys(row["set"] for row in rows)):
         sizes, values = zip(*((r["size"], r[y]) for r in rows if r["set"] == label), strict=True)
-        ax.plot(sizes, values, label=label, markersize=9 - series * 1.5, **plots.style(series))
+        ax.plot(sizes, values, label=label, markersize=9 - series * 1.5, **plot_style.style(series))
     ax.set_xscale("log")
     ax.set_xticks(sizes, map(str, sizes))
     ax.minorticks_off()
-    plots.finish(ax, title=title, xlabel="nodes in the SuperNode", ylabel=ylabel)
+    plot_style.finish(ax, title=title, xlabel="nodes in the SuperNode", ylabel=ylabel)
 
 
 def _table(rows: list[dict[str, Any]], left: int) -> str:

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from crawler import plot_style
 from crawler.api import estimate
-from crawler.lab import plots
 from crawler.lab.simulation import simulate as simulate_anywhere
 from crawler.lab.world import World
 from crawler.theory.planning import plan
@@ -139,7 +139,7 @@ def test_tables_and_plots_hold_the_scores_and_names_stay_text(tmp_path):
     assert len(study.to_dataframe(runs=True)) == 40
     assert json.loads(json.dumps(study.to_dict(), allow_nan=False))["summary"][0]["budget"] == 5
     assert "<b>" not in study._repr_html_()
-    figure, (left, right) = plots.panels(2)
+    figure, (left, right) = plot_style.panels(2)
     np.testing.assert_array_equal(study.plot(ax=left).lines[0].get_ydata(), rmse)
     assert study.plot_spread(ax=right).lines[0].get_xdata()[0] == 77
     figure.savefig(tmp_path / "names.png")
