@@ -17,7 +17,7 @@ from typing import NamedTuple
 import crawler
 import oracles
 from benchmarks.serving import WALKCENSUS, serve
-from crawler.tables import text_table
+from crawler.formatting import text_table
 
 GRAPH = "pa:nodes=20000,links=5,seed=1"
 FAULTS = 0.2

@@ -16,7 +16,7 @@ import aiohttp
 import crawler
 import oracles
 from benchmarks.serving import Served, serve
-from crawler.tables import text_table
+from crawler.formatting import text_table
 
 GRAPH = "pa:nodes=100000,links=5,seed=1"
 REPEATS = 5

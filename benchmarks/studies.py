@@ -14,7 +14,7 @@ import networkx as nx
 import numpy as np
 
 import crawler
-from crawler.tables import text_table
+from crawler.formatting import text_table
 
 RUNS, STEPS = 1000, 100_000
 LONG_STEPS = 2_000_000

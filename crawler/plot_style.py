@@ -7,7 +7,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from crawler.wording import number
+from crawler.formatting import number
 
 COLOURS = ("#0072b2", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#882255")
 """Told apart by colour-blind readers. Green is kept for the truth."""
@@ -47,10 +47,6 @@ def log_axis(ax: Axes, which: str, written: Callable[[float], str] = number) -> 
     axis.set_major_locator(ticker.MaxNLocator(5) if few else ticker.LogLocator(subs=steps))
     axis.set_major_formatter(lambda value, _: written(value))
     axis.set_minor_locator(ticker.NullLocator())
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:zg}%"
 
 
 def new_axes() -> Axes:

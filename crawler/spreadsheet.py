@@ -1,37 +1,43 @@
-"""CSV that a spreadsheet opens with text as text."""
+"""CSV in UTF-8 that a spreadsheet opens with text as text."""
 
-import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-import pyarrow.compute as compute
-import pyarrow.csv as csv
+if TYPE_CHECKING:
+    import pyarrow
 
 _FORMULA = r"^(?:[=+@\t\r]|-\d*\D|-$)"
 
 
-def write_csv(path: str | Path, tables: Iterable[pa.Table], accents: bool = False) -> None:
-    """Text is quoted, and text that could be run as a formula gets a leading apostrophe.
+def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    import pyarrow
 
-    With `accents` the file begins with the byte-order mark that Excel needs to read UTF-8.
-    """
+    write_batches(path, [pyarrow.Table.from_pylist(rows)])
+
+
+def write_batches(path: str | Path, tables: Iterable["pyarrow.Table"]) -> None:
+    """Text is quoted, and text that could be run as a formula gets a leading apostrophe."""
+    from pyarrow.csv import CSVWriter
+
     batches = map(_inert, tables)
     first = next(batches)
-    with open(path, "wb") as file:
-        file.write(codecs.BOM_UTF8 * accents)
-        with csv.CSVWriter(file, first.schema) as writer:
-            for batch in chain([first], batches):
-                writer.write_table(batch)
+    with open(path, "wb") as file, CSVWriter(file, first.schema) as writer:
+        for batch in chain([first], batches):
+            writer.write_table(batch)
 
 
-def _inert(table: pa.Table) -> pa.Table:
-    columns = [_guarded(c) if c.type == pa.string() else c for c in table.columns]
-    return pa.table(columns, names=_guarded(pa.array(table.column_names)).to_pylist())
+def _inert(table: "pyarrow.Table") -> "pyarrow.Table":
+    import pyarrow
+
+    columns = [_guarded(c) if c.type == pyarrow.string() else c for c in table.columns]
+    return pyarrow.table(columns, names=_guarded(pyarrow.array(table.column_names)).to_pylist())
 
 
-def _guarded(texts: pa.Array) -> pa.Array:
+def _guarded(texts: "pyarrow.Array") -> "pyarrow.Array":
+    from pyarrow import compute
+
     risky = compute.match_substring_regex(compute.unique(texts), _FORMULA)
     if not compute.any(risky).as_py():
         return texts

@@ -1,9 +1,10 @@
 """A result in words, for a terminal or a notebook."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from html import escape
 
+from crawler.formatting import format_table, number, printable
 from crawler.result import Estimate, Result
 from oracles.words import counted
 
@@ -26,24 +27,12 @@ _VERDICTS = {
 }
 
 
-def number(value: float | None, digits: int = 4) -> str:
-    """With thousands marked, and decimals only up to `digits` significant figures."""
-    if value is None or math.isnan(value):
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
-
-
 def interval(estimate: Estimate) -> str:
     if estimate.low == estimate.high:
         return "exact"
     if math.isfinite(estimate.high):
         return f"{number(estimate.low)} to {number(estimate.high)}"
     return f"at least {number(estimate.low)}" if math.isfinite(estimate.low) else "unbounded"
-
-
-def printable(text: str) -> str:
-    """Text from a source, made unable to move a terminal's cursor."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def verdict(result: Result) -> str:
@@ -86,17 +75,9 @@ def remarks(result: Result) -> list[str]:
     return [*lines, *result.notes]
 
 
-def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
-    """Rows as lines, with the columns numbered in `left` flush left and the rest flush right."""
-    rows = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{'<' if column in left else '>'}{width}" for column, width in enumerate(widths)]
-    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
-
-
 def as_text(result: Result, truth: Mapping[str, float] | None = None) -> str:
-    rows = aligned(table(result, truth), left=(0, 2))
-    return "\n".join([verdict(result), "", *rows, "", *map(printable, remarks(result))])
+    rows = format_table(table(result, truth), left=(0, 2))
+    return "\n".join([verdict(result), "", rows, "", *map(printable, remarks(result))])
 
 
 def _html(text: str) -> str:

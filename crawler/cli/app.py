@@ -10,7 +10,7 @@ import typer
 
 from crawler.cli import commands
 from crawler.cli.groups import with_groups
-from crawler.wording import printable
+from crawler.formatting import printable
 from oracles.errors import InputError, WalkcensusError
 
 _HELP_ORDER = (

@@ -6,7 +6,8 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from crawler.driver.crawl import Progress
-from crawler.wording import interval, number
+from crawler.formatting import number
+from crawler.wording import interval
 
 if TYPE_CHECKING:
     import rich.progress

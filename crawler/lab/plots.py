@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-from crawler.plot_style import TRUTH, finish, log_axis, new_axes, panels, percent, style
-from crawler.wording import number
+from crawler.formatting import number, percent
+from crawler.plot_style import TRUTH, finish, log_axis, new_axes, panels, style
 from oracles.errors import InputError
 
 if TYPE_CHECKING:

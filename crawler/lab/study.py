@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from crawler.formatting import number, text_table
 from crawler.lab.crawls import Outcome
 from crawler.lab.scores import Need, Score, estimates_of, need, score
 from crawler.lab.world import Cell
 from crawler.settings import Precision
-from crawler.tables import text_table, write_csv
-from crawler.wording import number
+from crawler.spreadsheet import write_csv
 from oracles.errors import InputError
 
 if TYPE_CHECKING:

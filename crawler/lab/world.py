@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from crawler.blocking import run_blocking
+from crawler.formatting import printable
 from crawler.lab.crawls import Outcome, crawl_once
-from crawler.wording import printable
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle
 from oracles.paged import Offer, PagedMemoryOracle

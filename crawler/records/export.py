@@ -9,7 +9,7 @@ from crawler.records.graph import graphml
 from crawler.records.record import Record
 from crawler.records.steps import TOURING
 from crawler.records.tables import TABLES, batches
-from crawler.spreadsheet import write_csv
+from crawler.spreadsheet import write_batches
 from oracles.errors import InputError
 
 FILES = {name: f"{name}.csv" for name in TABLES} | {"graph": "graph.graphml"}
@@ -46,8 +46,6 @@ def export(
         if path.exists() and not force:
             raise InputError(f"{path} exists: choose another folder, or overwrite it with --force")
     folder.mkdir(parents=True, exist_ok=True)
-    known = record.known
-    accents = not all(str(text).isascii() for text in (known.names.ids, known.attributes))
     for name, path in paths.items():
         partial = path.with_name(f".{path.name}.partial")
         try:
@@ -55,7 +53,7 @@ def export(
                 with partial.open("w", encoding="utf-8") as file:
                     file.writelines(graphml(record))
             else:
-                write_csv(partial, batches(record, name), accents)
+                write_batches(partial, batches(record, name))
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

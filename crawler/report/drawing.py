@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
+from crawler.formatting import printable
 from crawler.plot_style import new_axes
 from crawler.records.record import Record
 from crawler.report.axes import LEGEND, WARNING, blank, count_axis
 from crawler.report.reading import opening
 from crawler.report.sketch import sketch
 from crawler.walking.arrays import Array
-from crawler.wording import printable
 
 _LONGEST_LABEL = 18
 _FEW = 25

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from crawler import wording
+from crawler.formatting import number, printable
 from crawler.records.record import Record
 from crawler.report import figures
 from crawler.report.reading import estimates_of, opening, result_of
@@ -77,7 +78,7 @@ def _as_text(value: Any) -> Any:
     """Every string in the page is escaped, of bounded length, and free of control characters."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    return wording.printable(value[:LONGEST_TEXT]) + "…" * (len(value) > LONGEST_TEXT)
+    return printable(value[:LONGEST_TEXT]) + "…" * (len(value) > LONGEST_TEXT)
 
 
 def _verdict(record: Record) -> str:
@@ -110,15 +111,15 @@ def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
     for name in ("nodes", "edges"):
         if found := estimates.get(name):
             if math.isfinite(found.high):
-                tiles.append((name, wording.number(found.value), wording.interval(found)))
+                tiles.append((name, number(found.value), wording.interval(found)))
             else:
-                tiles.append((name, f"≥ {wording.number(found.low)}", "no upper bound"))
+                tiles.append((name, f"≥ {number(found.low)}", "no upper bound"))
     tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
     seconds = spending(record).seconds
     tiles.append(("running time", duration(seconds), counted(cost.steps, "step")))
     rows = [
-        [name, wording.number(found.value), wording.interval(found)]
-        + [wording.number(truth[name]) if name in truth else ""] * bool(truth)
+        [name, number(found.value), wording.interval(found)]
+        + [number(truth[name]) if name in truth else ""] * bool(truth)
         for name, found in list(estimates.items())[:MOST_ROWS]
     ]
     return {"tiles": tiles, "rows": rows, "more": len(estimates) - len(rows), "truth": bool(truth)}
@@ -136,7 +137,7 @@ def _laws(result: Result | None) -> dict[str, list[list[str]]]:
         name: [
             [
                 f"{least:,}" if least == most else f"{least:,} to {most:,}",
-                wording.number(share.value),
+                number(share.value),
                 wording.interval(share),
             ]
             for least, most, share in bins

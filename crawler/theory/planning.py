@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from crawler.formatting import number, printable, text_table
 from crawler.settings import Precision, listed
-from crawler.tables import text_table
 from crawler.theory import returns
 from crawler.theory.laplacian import GroundedLaplacian
 from crawler.theory.network import Component, Readable
 from crawler.theory.search import Found, best_supernode
-from crawler.wording import number, printable
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 from oracles.protocol import NodeId

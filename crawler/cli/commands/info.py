@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from crawler.cli.shared import AsJson
-from crawler.wording import printable
+from crawler.formatting import printable
 from oracles.files.read_options import ReadOptions
 
 

@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Work out exactly how many steps the poster's walks need on a known graph."""
     from crawler.lab.outputs import check_outputs
-    from crawler.tables import write_csv
+    from crawler.spreadsheet import write_csv
     from crawler.theory.planning import plan
 
     check_outputs([graph, read.attributes], stationary)

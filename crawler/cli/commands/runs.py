@@ -3,7 +3,7 @@
 import json
 
 from crawler.cli.shared import DEFAULT_DB, AsJson, Db
-from crawler.wording import aligned, number
+from crawler.formatting import format_table, number
 
 _COSTS = ("queries", "requests", "steps", "cache_hits")
 
@@ -30,7 +30,7 @@ def command(*, db: Db = DEFAULT_DB, as_json: AsJson = False) -> None:
                 run["source"],
             ]
         )
-    print("\n".join(aligned(rows, left=(1, 2, 3, len(rows[0]) - 1))))
+    print(format_table(rows, left=(1, 2, 3, len(rows[0]) - 1)))
 
 
 def _size(found: dict[str, float]) -> str:

@@ -9,12 +9,12 @@ import networkx as nx
 
 from crawler import plot_style
 from crawler.api import estimate
+from crawler.formatting import number, text_table
 from crawler.lab import plots
 from crawler.lab.scores import estimates_of
 from crawler.lab.simulation import simulate
-from crawler.tables import text_table, write_csv
+from crawler.spreadsheet import write_csv
 from crawler.theory.planning import plan
-from crawler.wording import number
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from crawler import plot_style
+from crawler.formatting import number, text_table
 from crawler.lab.simulation import simulate
-from crawler.tables import text_table, write_csv
+from crawler.spreadsheet import write_csv
 from crawler.theory.planning import plan
-from crawler.wording import number
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 
 from crawler import plot_style
 from crawler.api import estimate
+from crawler.formatting import number, text_table
 from crawler.lab.poster.reproduction import EPSILON, HUBS
 from crawler.lab.simulation import simulate
-from crawler.tables import text_table, write_csv
+from crawler.spreadsheet import write_csv
 from crawler.theory.network import Readable
 from crawler.theory.planning import CLOCKS, normal_quantile, plan
 from crawler.theory.search import SetCosts, all_sets
-from crawler.wording import number
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
 from oracles.memory import MemoryOracle

@@ -13,7 +13,7 @@ NAMES = ["=1+1", "@SUM(A1)", "-2+3", "+x", "-5", "007", 'a "b", <c> & d', "Épon
 
 
 def rows(path):
-    with open(path, newline="", encoding="utf-8-sig") as file:
+    with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -70,7 +70,6 @@ def test_the_crawled_graph_is_the_graph(tmp_path, kind):
     assert {row["node"] for row in sample} == {row["note"] for row in sample} == safe
     assert {row["weight"] for row in sample} == {"1"}
     assert len(rows(tmp_path / "edges.csv")) == graph.number_of_edges()
-    assert (tmp_path / "edges.csv").read_bytes().startswith(b"\xef\xbb\xbf")
 
 
 def test_the_default_methods_tours_hold_all_its_steps(tmp_path):

@@ -11,10 +11,11 @@ import pytest
 
 import crawler
 import oracles
+from crawler.formatting import number
 from crawler.log import schema
 from crawler.log.database import Database
 from crawler.report import reading, tours
-from crawler.wording import interval, number
+from crawler.wording import interval
 from oracles.errors import InputError
 from oracles.http.profile import token_variable
 from oracles.mock.api import MockApi
