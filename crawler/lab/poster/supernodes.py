@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from crawler import plot_style
 from crawler.api import estimate
-from crawler.formatting import number, text_table
+from crawler.formatting import number, percent, text_table
 from crawler.lab.poster.reproduction import EPSILON, HUBS
 from crawler.lab.simulation import simulate
 from crawler.spreadsheet import write_csv
@@ -133,7 +133,7 @@ def _sizes(out: Path, graph: Graph, runs: int, seed: int, running: dict[str, Any
     _draw(exact, rows, "steps", f"exact: nodes within ±{PRECISION}", "steps needed")
     _draw(measured, rows, "rmse", f"simulated: nodes at {budget:,} queries", "relative RMSE")
     plot_style.log_axis(exact, "y")
-    plot_style.log_axis(measured, "y", plot_style.percent)
+    plot_style.log_axis(measured, "y", percent)
     figure.savefig(out / "supernodes.png")
     write_csv(out / "supernodes.csv", rows)
     return (
