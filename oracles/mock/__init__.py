@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from oracles.lazy import lazy_names
-from oracles.mock.options import MockOptions
+from oracles.mock.behaviour import MockOptions
 
 if TYPE_CHECKING:
     from oracles.mock.api import MockApi

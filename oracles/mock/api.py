@@ -10,12 +10,14 @@ from typing import Any, Self
 from aiohttp import web
 
 from oracles.errors import InputError
+from oracles.files.loading import load_graph
 from oracles.http.oracle import HttpOracle
 from oracles.http.profile import token_variable
+from oracles.memory import MemoryOracle
+from oracles.mock.behaviour import MockOptions
 from oracles.mock.dialects import BY_NAME
-from oracles.mock.network import Network
-from oracles.mock.options import MockOptions
-from oracles.mock.service import Service
+from oracles.mock.served import ServedNetwork
+from oracles.mock.service import ReceivedRequest, Service
 from oracles.protocol import NodeId
 
 
@@ -28,12 +30,17 @@ class MockApi:
 
     def __init__(self, graph: Any, *, out_only: bool = False, **options: Any) -> None:
         self.options = settings = MockOptions(**options)
-        self._network = Network(graph, settings, out_only)
-        self.memory = self._network.oracle
-        """A `MemoryOracle` with the same graph and private nodes."""
-        if settings.dialect != "plain" and self.memory.traits.directions == ("out",):
+        kind = BY_NAME[settings.dialect]
+        private: frozenset[int] = frozenset()
+        if isinstance(graph, MemoryOracle):
+            out_only = out_only or graph.traits.directions == ("out",)
+            graph, private = graph.graph, graph.private
+        if out_only and settings.dialect != "plain":
             raise InputError("only the plain dialect can hide in-links")
-        self._dialect = BY_NAME[settings.dialect](self._network, settings.page_size)
+        bare = settings.dialect == "plain" and not settings.api
+        order = settings.order or ("id" if bare else kind.order)
+        self._network = ServedNetwork(load_graph(graph), settings, order, private, out_only)
+        self._dialect = kind(self._network, settings)
         self._service = Service(self._dialect, settings)
         self._port = settings.port
 
@@ -93,8 +100,12 @@ class MockApi:
     @property
     def start(self) -> str:
         """A seeded start in the largest component, as a user would type it."""
-        name = self.memory.default_start(self.options.seed)
-        return self._dialect.handle(self.memory.graph.index(name))
+        return self._dialect.typed(self._network.start())
+
+    @property
+    def memory(self) -> MemoryOracle:
+        """A `MemoryOracle` with the same graph and private nodes."""
+        return self._network.memory
 
     def node_id(self, name: NodeId) -> NodeId:
         """The id that this dialect gives to a node of the graph."""
@@ -109,6 +120,15 @@ class MockApi:
     def counts(self) -> Counter[str]:
         """`requests`, and those among them that were `throttled`, `refused` or given each fault."""
         return self._service.counts.copy()
+
+    @property
+    def received(self) -> list[ReceivedRequest]:
+        """The latest 10,000 requests, oldest first."""
+        return list(self._service.received)
+
+    def expire_tokens(self) -> None:
+        """Make every token so far expire now."""
+        self._service.tokens.expire()
 
     def fail_next(self, *faults: str | None) -> None:
         """Give the next requests these faults, in turn. None lets one through."""

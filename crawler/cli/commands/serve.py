@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oracles.files.read_options import SourceOptions
-from oracles.mock.options import MockOptions
+from oracles.mock.behaviour import MockOptions
 
 
 def command(

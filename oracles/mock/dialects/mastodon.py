@@ -1,73 +1,94 @@
-"""Mastodon: `Link` headers, empty lists for hidden accounts, and a 429 without Retry-After."""
+"""Mastodon: counts in every list, empty lists for hidden accounts, and no Retry-After."""
 
 from datetime import UTC, datetime
 from typing import Any
 
-from oracles.mock.allowance import Window
-from oracles.mock.dialects.base import Answer, Dialect, Question, limit_headers
-from oracles.mock.network import Position
+from oracles.mock.access import RateWindow, TokenProblem
+from oracles.mock.dialects.dialect import (
+    Dialect,
+    MockReply,
+    MockRequest,
+    at_most,
+    limit_headers,
+    link_header,
+)
+from oracles.mock.served import Position
 from oracles.protocol import Direction
 
-_NOT_FOUND = Answer({"error": "Record not found"}, 404)
+_NOT_FOUND = MockReply({"error": "Record not found"}, 404)
+_ACCOUNTS_BATCH = 40
+_ELSEWHERE = "@remote.example"
+_INSTANCE = {"title": "Mock", "version": "4.3.0", "api_versions": {"mastodon": 2}}
 
 
 class Mastodon(Dialect):
+    """One Mastodon server. A node whose counts are nonsense is an account of another server."""
+
     largest_page = 80
     windows_on_the_clock = True
+    token_param = "access_token"
+    handle_attribute = "acct"
 
-    def answer(self, question: Question) -> Answer:
-        match question.path:
+    def answer(self, request: MockRequest) -> MockReply:
+        node = None
+        match request.path:
+            case ["api", "v1" | "v2", "instance"] | ["api", "v1" | "v2", "instance", ""]:
+                return MockReply(_INSTANCE)
+            case ["api", "v1", "accounts"]:
+                nodes = map(self.by_id, at_most(_ACCOUNTS_BATCH, request.repeated("id[]")))
+                return MockReply([self._account(node) for node in nodes if node is not None])
             case ["api", "v1", "accounts", "lookup"]:
-                node = self.network.graph.find(question.query.get("acct", ""))
+                node = self.by_handle(request.query.get("acct", "").removesuffix(_ELSEWHERE))
             case ["api", "v1", "accounts", number]:
-                node = self.network.numbered(number)
+                node = self.by_id(number)
             case ["api", "v1", "accounts", number, "following" | "followers" as kind]:
-                node = self.network.numbered(number)
-                if node is not None:
-                    return self._list(question, node, "out" if kind == "following" else "in")
-            case _:
-                node = None
-        return _NOT_FOUND if node is None else Answer(self._account(node))
+                if (node := self.by_id(number)) is not None:
+                    return self._list(request, node, "out" if kind == "following" else "in")
+        return _NOT_FOUND if node is None else MockReply(self._account(node))
 
-    def _list(self, question: Question, node: int, direction: Direction) -> Answer:
-        if node in self.network.private:
-            return Answer([])
-        at = Position.parse(question.query.get("max_id"))
-        size = self.size(question.query.get("limit"), 40)
-        listed, following = self.network.page(node, direction, at, size, question.stall)
+    def _list(self, request: MockRequest, node: int, direction: Direction) -> MockReply:
+        if self.network.is_private(node):
+            return MockReply([])
+        at = Position.parse(request.query.get("max_id"))
+        size = self.size(request.query.get("limit"), 40)
+        listed, following, _ = self.page(request, node, direction, at, size)
         if len(listed) == size:  # even if nothing follows
             following = Position(at.offset + size)
-        links = [f'<{question.link(max_id=following)}>; rel="next"'] if following else []
-        if listed:
-            links.append(f'<{question.link(since_id=at.offset)}>; rel="prev"')
-        accounts = [self._account(other) for other in listed]
-        return Answer(accounts, 200, {"Link": ", ".join(links)} if links else {})
+        links = link_header(
+            next=request.link(max_id=following) if following else None,
+            prev=request.link(max_id=None, since_id=at.offset) if listed else None,
+        )
+        return MockReply([self._account(other) for other in listed], 200, links)
 
     def _account(self, node: int) -> dict[str, Any]:
-        network = self.network
+        network, handle = self.network, self.handle(node)
         return {
             "bot": False,
-            **network.graph.attributes_of(node),
-            "id": self.node_id(node),
-            "acct": network.label(node),
-            "hide_collections": node in network.private,
-            # Counts include follows on other servers, which the lists lack.
-            "following_count": network.degree(node, "out") + node % 3,
-            "followers_count": network.degree(node, "in") + node % 5,
+            **network.attributes(node),
+            "id": str(self.node_id(node)),
+            "username": handle.partition("@")[0],
+            "acct": handle + _ELSEWHERE if network.has_nonsense_counts(node) else handle,
+            "hide_collections": network.is_private(node),
+            "following_count": network.count(node, "out"),
+            "followers_count": network.count(node, "in"),
         }
 
-    def node_id(self, node: int) -> str:
-        return str(node + 1)
+    def id_from(self, number: int) -> str:
+        return str(number)
 
-    def handle(self, node: int) -> str:
-        return "@" + self.network.label(node)
+    def typed(self, node: int) -> str:
+        return "@" + self.handle(node)
 
-    def bad_token(self, given: bool) -> Answer:
-        return Answer({"error": "The access token is invalid"}, 401)
+    def is_later_page(self, request: MockRequest) -> bool:
+        return any(name in request.query for name in ("max_id", "min_id", "since_id", "page"))
 
-    def throttled(self, wait: float) -> Answer:
-        return Answer({"error": "Too many requests"}, 429)
+    def bad_token(self, problem: TokenProblem) -> MockReply:
+        state = "expired" if problem == "expired" else "is invalid"
+        return MockReply({"error": f"The access token {state}"}, 401)
 
-    def quota_headers(self, window: Window) -> dict[str, str]:
+    def throttled(self, wait: float) -> MockReply:
+        return MockReply({"error": "Too many requests"}, 429)
+
+    def quota_headers(self, window: RateWindow) -> dict[str, str]:
         reset = datetime.fromtimestamp(window.ends, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         return limit_headers("X-", window, reset)

@@ -1,0 +1,112 @@
+"""Who may ask the mock, and how often: its tokens and its rate limits."""
+
+import base64
+import json
+import math
+import secrets
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+TokenProblem = Literal["missing", "invalid", "expired"]
+
+USUAL_LIFETIME = 3600
+"""The seconds promised for a token that in fact never expires."""
+
+
+@dataclass
+class RateWindow:
+    """One limit, and how much of it is used in the period that `ends` (in epoch seconds)."""
+
+    limit: int
+    seconds: float
+    later_pages_only: bool = False
+    used: int = 0
+    ends: float = 0.0
+
+    @property
+    def remaining(self) -> int:
+        return self.limit - self.used
+
+    @property
+    def wait(self) -> float:
+        return max(0.0, self.ends - time.time())
+
+
+class Allowance:
+    """A rate limit in fixed windows, as the services keep theirs.
+
+    A window opens with the first request after the last one ended, or else on the clock.
+    """
+
+    def __init__(self, windows: list[RateWindow], on_the_clock: bool) -> None:
+        self._windows = windows
+        self._on_the_clock = on_the_clock
+
+    def admit(self, later_page: bool) -> tuple[bool, RateWindow | None]:
+        """Count a request. Returns whether it is allowed, and a copy of the tightest window."""
+        windows = [window for window in self._windows if later_page or not window.later_pages_only]
+        if not windows:
+            return True, None
+        now = time.time()
+        for window in windows:
+            if now >= window.ends:
+                opens = now - now % window.seconds if self._on_the_clock else now
+                window.used, window.ends = 0, opens + window.seconds
+        allowed = all(window.remaining for window in windows)
+        for window in windows:
+            window.used += allowed
+        return allowed, replace(min(windows, key=lambda window: (window.remaining, -window.ends)))
+
+
+class TokenIssuer:
+    """The tokens that the mock has given out.
+
+    `secret` is both a first token and the credential that buys more, whether it is sent as a
+    client secret, a password or a refresh token. If there is none, any credential will do.
+    """
+
+    def __init__(self, secret: str | None, lifetime: int | None) -> None:
+        self.required = secret is not None or lifetime is not None
+        self.lifetime = lifetime or USUAL_LIFETIME
+        self._secret = secret
+        self._lasts = lifetime or math.inf
+        self._expiry: dict[str, float] = {}
+        self._refresh_tokens: set[str] = set()
+
+    def problem_with(self, token: str) -> TokenProblem | None:
+        """Why a request with this token is refused, if it is."""
+        if not self.required:
+            return None
+        if token == self._secret:  # its life starts when it is first used
+            self._expiry.setdefault(token, time.monotonic() + self._lasts)
+        if token not in self._expiry:
+            return "invalid" if token else "missing"
+        return "expired" if time.monotonic() >= self._expiry[token] else None
+
+    def issue(self, credential: object) -> tuple[str, str] | None:
+        """A new access token and refresh token, or None if the credential is wrong."""
+        if not (credential and isinstance(credential, str)):
+            return None
+        if self._secret not in (None, credential) and credential not in self._refresh_tokens:
+            return None
+        access, refresh = _web_token(self.lifetime), _web_token(90 * 86400)
+        self._expiry[access] = time.monotonic() + self._lasts
+        self._refresh_tokens.add(refresh)
+        return access, refresh
+
+    def expire(self) -> None:
+        """End the life of every access token so far."""
+        self.required = True
+        self._expiry = dict.fromkeys([*self._expiry, *filter(None, [self._secret])], -math.inf)
+
+
+def _web_token(lifetime: int) -> str:
+    """A random token in the form of a JWT, since Bluesky's clients read the expiry from theirs."""
+    now = int(time.time())
+    parts = [
+        json.dumps(part).encode()
+        for part in ({"alg": "HS256"}, {"iat": now, "exp": now + lifetime})
+    ]
+    parts.append(secrets.token_bytes(18))
+    return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
