@@ -11,8 +11,9 @@ from crawler.driver.crawl import Crawl
 from crawler.fetching.adapters import is_oracle, traits_of
 from crawler.log.database import Database, Location
 from crawler.log.runs import Run, all_runs, find_run
+from crawler.measures import Measures
 from crawler.result import Result
-from crawler.settings import Limits, Measures, Settings
+from crawler.settings import Limits, Settings
 from oracles.errors import InputError
 from oracles.files.read_options import SourceOptions
 from oracles.http.options import ApiOptions

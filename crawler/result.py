@@ -94,6 +94,10 @@ class Result:
     distributions: Mapping[str, Sequence[Bin]] = field(default_factory=dict)
     forecast: Forecast | None = None
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = field(default_factory=list)
+    """Signs that the source is not what the run assumes, each with its likely cause."""
+    unseen_links: float | None = None
+    """A part of the network joined by fewer links than about this could have been missed."""
     run: int | None = None
     sample: WeightedSample | None = field(default=None, compare=False)
 
@@ -124,6 +128,8 @@ class Result:
             },
             "forecast": self.forecast._asdict() if self.forecast else None,
             "notes": list(self.notes),
+            "warnings": list(self.warnings),
+            "unseen_links": self.unseen_links,
             "version": JSON_VERSION,
         }
 

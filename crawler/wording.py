@@ -72,7 +72,7 @@ def remarks(result: Result) -> list[str]:
         lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all.")
     elif result.verdict == "lower bound":
         lines.append("Forecast: none until there is an upper bound. Try twice as much.")
-    return [*lines, *result.notes]
+    return [*result.warnings, *lines, *result.notes]
 
 
 def as_text(result: Result, truth: Mapping[str, float] | None = None) -> str:

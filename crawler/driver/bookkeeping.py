@@ -5,13 +5,12 @@ from typing import Any
 
 from sqlalchemy import select
 
-from crawler.driver.stopping import has_passed
+from crawler.estimators.base import Estimator
 from crawler.log.database import Database
 from crawler.log.journal import Journal
 from crawler.log.recorder import Recorder
 from crawler.log.runs import Checkpoint
 from crawler.log.schema import history
-from crawler.methods.base import Method
 from crawler.result import Cost, Estimate
 
 _CHUNKS_TO_HOLD = 32
@@ -28,9 +27,9 @@ class Books:
         moments = select(history.c.queries, history.c.steps).where(history.c.run == run)
         self._latest = max(map(tuple, database.rows(moments)), default=(0, 0))
 
-    def collect(self, method: Method, tails: bool = False) -> bool:
+    def collect(self, method: Estimator, tails: bool = False) -> bool:
         """Take the method's new steps. Returns whether it is time to save them."""
-        for found in self.recorder.collect(method.trails, tails):
+        for found in self.recorder.collect(method.trace.trails, tails):
             if self.journal:
                 self.journal.chunk(*found)
         return self.journal is not None and self.journal.chunks_held >= _CHUNKS_TO_HOLD
@@ -39,7 +38,9 @@ class Books:
         """Whether the history has yet to reach this point."""
         return self.journal is not None and (queries, steps) > self._latest
 
-    def note(self, method: Method, queries: int, cost: Cost, found: Mapping[str, Estimate]) -> None:
+    def note(
+        self, method: Estimator, queries: int, cost: Cost, found: Mapping[str, Estimate]
+    ) -> None:
         if self.journal and self.is_new(queries, cost.steps):
             self._latest = queries, cost.steps
             self.journal.moment(
@@ -52,19 +53,21 @@ class Books:
                 }
             )
 
-    def caught_up(self, method: Method) -> bool:
+    def caught_up(self, method: Estimator) -> bool:
         return has_passed(method, self.logged)
 
-    def save(self, method: Method | None, ticks: int, reused: int, **columns: Any) -> None:
+    def save(self, method: Estimator | None, ticks: int, reused: int, **columns: Any) -> None:
         """Commit all there is. The checkpoint never moves back while a resumed run catches up."""
         if method is not None:
             self.collect(method, tails=True)
             if self.caught_up(method):
                 self.recorder.require_all_checked()
                 answered = len(method.known.answered)
-                point = Checkpoint(
-                    method.walk, method.version, method.steps, answered, ticks, reused
-                )
+                point = Checkpoint(method.walk, 1, method.trace.steps, answered, ticks, reused)
                 columns["checkpoint"] = point._asdict()
         if self.journal:
             self.journal.commit(**columns)
+
+
+def has_passed(estimator: Estimator, point: Checkpoint) -> bool:
+    return estimator.trace.steps >= point.steps and len(estimator.known.answered) >= point.answered

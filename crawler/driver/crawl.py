@@ -6,25 +6,27 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from crawler.driver.bookkeeping import Books
+from crawler.driver.bookkeeping import Books, has_passed
 from crawler.driver.garbage import seldom_collected
-from crawler.driver.stopping import Marks, ReplayStops, Stops, reason_at_end
+from crawler.driver.stopping import Schedule, StoppingRule
 from crawler.driver.summary import nothing_known, sizes, summarise
 from crawler.driver.window import Window
 from crawler.estimators.attributes import rehearse
+from crawler.estimators.base import SIZES, Estimator
+from crawler.estimators.catalogue import estimator_for
 from crawler.fetching.adapters import entered
 from crawler.fetching.fetcher import Fetcher, NotFetched
 from crawler.fetching.ledger import Past
 from crawler.fetching.sender import Halted, Sender
 from crawler.log.database import LogError
 from crawler.log.runs import Checkpoint
-from crawler.methods import method_named
-from crawler.methods.base import SIZES, Method
+from crawler.methods import walk_for
 from crawler.result import Cost, Estimate, Result
 from crawler.settings import Settings
 from crawler.walking.known import KnownGraph
+from crawler.walking.trace import Trace
 from oracles.errors import InputError
 from oracles.protocol import NodeId, Traits
 
@@ -67,7 +69,7 @@ class Job:
 class Crawl:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.method: Method | None = None
+        self.method: Estimator | None = None
         self._books, self._run = job.books, job.books.run if job.books else None
         self._journal = job.books.journal if job.books else None
         crawl = weakref.proxy(self)  # a cycle would keep each run's graph until a full collection
@@ -105,16 +107,21 @@ class Crawl:
     async def _walk(self) -> str:
         job, books = self.job, self._books
         window, known = await self._read_starts()
-        method_type = method_named(job.settings.method)
-        method = self.method = method_type(known, job.settings, job.walk, books is not None)
-        stops: Stops | ReplayStops = Stops(method, books.logged if books else None)
-        if job.replays_to:
-            stops = ReplayStops(method, *job.replays_to)
-        marks = Marks(method) if self._journal or job.progress else None
+        parts = known, Trace(), job.settings, job.traits
+        walk = walk_for(job.settings, job.traits, known)(*parts, books is not None)
+        walk.name = job.walk or walk.name
+        method = self.method = estimator_for(job.settings.method, walk.name)(*parts, walk.name)
+        stops = StoppingRule(method)
+        marks = Schedule(method) if self._journal or job.progress else None
         beat = time.monotonic() + _BEAT
-        for wanted in method.run():
+        for wanted in walk.run():
             self._ticks += 1
-            if reason := stops.reason(self._ticks):
+            assert isinstance(wanted, Sequence)
+            if job.replays_to:
+                end, reason = job.replays_to
+                if self._ticks >= end.ticks and has_passed(method, end):
+                    break
+            elif (reason := stops.reason() or "") and (not books or books.caught_up(method)):
                 break
             if marks and marks.reached():
                 marks.move(_HISTORY_SPACING)
@@ -125,7 +132,7 @@ class Crawl:
                 await self._beat()
                 beat = time.monotonic() + _BEAT
             if wanted:
-                if not window.grant(wanted):
+                if not window.grant(cast(Sequence[int], wanted)):
                     return "budget"
                 try:
                     await window.deliver()
@@ -134,7 +141,7 @@ class Crawl:
                         return "log_end"
                     raise
         else:
-            reason = reason_at_end(method)
+            reason = reason_at_end(method, walk.step_limit)
         if not job.replays_to:
             await window.finish()
         return reason
@@ -176,16 +183,19 @@ class Crawl:
         }
         if method:
             arrivals = len(method.known.answered) - len(method.known.starts)
-            counts |= {"steps": method.steps, "cache_hits": max(method.steps - arrivals, 0)}
+            counts |= {
+                "steps": method.trace.steps,
+                "cache_hits": max(method.trace.steps - arrivals, 0),
+            }
             counts |= method.counts()
         return Cost(**counts)
 
-    def _queries_used(self, method: Method) -> int:
+    def _queries_used(self, method: Estimator) -> int:
         return len(method.known.answered) * len(self._fetcher.directions)
 
-    def _take_stock(self, method: Method) -> None:
+    def _take_stock(self, method: Estimator) -> None:
         queries = self._queries_used(method)
-        if self._books and not self._books.is_new(queries, method.steps):
+        if self._books and not self._books.is_new(queries, method.trace.steps):
             return
         self._estimates = sizes(method)
         if self._books:
@@ -227,9 +237,19 @@ class Crawl:
             return nothing_known(self.job.settings, reason, self.cost(), self._run)
         if books and not books.caught_up(method):
             raise LogError(f"run {books.run}'s log lacks answers that its steps rest on")
-        result = summarise(method, self.job.traits, reason, self.cost(), self._run)
+        result = summarise(method, reason, self.cost(), self._run)
         if books and self._journal:
             found = {name: result[name] for name in SIZES if name in result}
             books.note(method, self._queries_used(method), result.cost, found)
             self._journal.commit(result=result.to_dict())
         return result
+
+
+def reason_at_end(estimator: Estimator, step_limit: int) -> str:
+    """Why a walk's own generator ended."""
+    settings = estimator.settings
+    if settings.tours and estimator.counts().get("tours") == settings.tours:
+        return "tours"
+    if estimator.trace.steps < step_limit:
+        return "exhausted"
+    return "steps" if settings.steps else "step_cap"

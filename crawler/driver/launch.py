@@ -9,6 +9,7 @@ from typing import Any
 from crawler.driver.bookkeeping import Books
 from crawler.driver.crawl import BadStart, Crawl, Job, Progress
 from crawler.driver.identity import confirm_source, require_same_kind
+from crawler.estimators.catalogue import estimators_of
 from crawler.fetching.adapters import plain_id, traits_of
 from crawler.fetching.fetcher import in_flight_bound
 from crawler.fetching.ledger import Past
@@ -17,9 +18,10 @@ from crawler.log.database import Database
 from crawler.log.journal import Journal, recent_requests
 from crawler.log.pages import LoggedAnswers
 from crawler.log.runs import Checkpoint, Run, claim, cost_of, create_run, discard_run, find_run
-from crawler.methods import method_named
+from crawler.methods import walk_for
 from crawler.result import Result
 from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, STOPS, Settings
+from crawler.walking.known import KnownGraph
 from oracles.errors import InputError, WalkcensusError
 from oracles.protocol import NodeId, Traits
 
@@ -34,7 +36,6 @@ def prepare(
     for run in earlier:
         require_same_kind(run, traits, offline)
     _require_workable(settings, traits)
-    method = method_named(settings.method)
     price = len(directions_to_ask(traits, settings.links))
     seed = settings.seed
     if seed is None:  # offline, only an earlier run's own seed is likely to stay among its answers
@@ -56,13 +57,17 @@ def prepare(
     settings = replace(settings, seed=seed, start=names)
     starts = _resolved_before(names, earlier, offline)
     return Job(
-        None if offline else oracle, traits, settings, method.walks[0], starts, progress=progress
+        None if offline else oracle,
+        traits,
+        settings,
+        walk_for(settings, traits, KnownGraph(names)).name,
+        starts,
+        progress=progress,
     )
 
 
 async def start(database: Database, job: Job, earlier: Sequence[Run]) -> Result:
-    version = method_named(job.settings.method).version
-    point = Checkpoint(job.walk, version)
+    point = Checkpoint(job.walk, 1)
     run = create_run(database, job.traits, job.settings, point, [run.id for run in earlier])
     with claim(database, run):
         try:
@@ -104,7 +109,7 @@ async def replay(
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
     _require_workable(settings, replace(run.traits, local=True))
-    if run.checkpoint.walk not in method_named(settings.method).walks:
+    if not any(run.checkpoint.walk in e.walks for e in estimators_of(settings.method)):
         raise InputError(
             f"{settings.method} cannot score the walk that {run.settings.method} made;"
             f" a new run can reuse the answers of run {run.id}"
@@ -157,7 +162,7 @@ async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Re
 
 
 def _require_workable(settings: Settings, traits: Traits) -> None:
-    method, precision = method_named(settings.method), settings.precision
+    method, precision = next(estimators_of(settings.method)), settings.precision
     method.check(settings)
     if settings.triangles and traits.multigraph:
         raise InputError("triangles are defined for simple graphs, and this is a multigraph")
@@ -186,12 +191,6 @@ def _settings_for(run: Run, changes: dict[str, Any]) -> Settings:
     lists = ("mean", "share", "leave_out")
     both: dict[str, Any] = {n: getattr(run.settings, n) + getattr(settings, n) for n in lists}
     settings = replace(settings, **both)
-    method = method_named(settings.method)
-    if method.version != run.checkpoint.version:
-        raise InputError(
-            f"run {run.id} was made by version {run.checkpoint.version} of {settings.method},"
-            f" which now walks differently; a new run can reuse its answers"
-        )
     return settings
 
 

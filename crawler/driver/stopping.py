@@ -1,71 +1,70 @@
-"""When a run has done enough. Tests fall at points set by the run itself, never by the clock."""
+"""When a run has done enough, and what more would cost.
 
-from crawler.log.runs import Checkpoint
-from crawler.methods.base import Method
+Tests fall at points set by the run itself, never by the clock.
+"""
+
+import math
+
+from crawler.estimators.base import Estimator
+from crawler.result import Cost, Estimate, Forecast
+from crawler.settings import Precision
 
 _CLOSEST, _FARTHEST = 1.03, 1.3
+_WORTH_FORECASTING = 1.6
 
 
-class Marks:
-    """Points that lie a given factor apart, in answers or in steps, whichever comes first."""
+class Schedule:
+    """Points of a run that lie a given factor apart, in cost or in steps, whichever comes first."""
 
-    def __init__(self, method: Method) -> None:
-        self._method = method
-        self._answers, self._steps = 16.0, 256.0
+    def __init__(self, estimator: Estimator) -> None:
+        self._known, self._trace = estimator.known, estimator.trace
+        self._by_request = estimator.cost_unit == "requests"
+        self._cost, self._steps = 16.0, 256.0
+
+    def spent(self) -> int:
+        """The cost so far: replies if the estimator counts requests, and else whole answers."""
+        return self._known.replies if self._by_request else len(self._known.answered)
 
     def reached(self) -> bool:
-        method = self._method
-        return method.steps >= self._steps or len(method.known.answered) >= self._answers
+        return self._trace.steps >= self._steps or self.spent() >= self._cost
 
     def move(self, factor: float) -> None:
-        self._answers = max(len(self._method.known.answered) * factor, self._answers)
-        self._steps = max(self._method.steps * factor, self._steps)
+        self._cost = max(self.spent() * factor, self._cost)
+        self._steps = max(self._trace.steps * factor, self._steps)
 
 
-class Stops:
-    """The stops of a live run. None of them applies before `floor`, where an earlier leg ended."""
+class StoppingRule:
+    """The stops that depend on what a run has found. A resumed run that is catching up with its
+    log goes on past them, so `reason` may be asked again after it has given one."""
 
-    def __init__(self, method: Method, floor: Checkpoint | None) -> None:
-        self._method, self._floor, self._precision = method, floor, method.settings.precision
-        self._marks = Marks(method)
-        self._at_exhaustion = method.ends_at_exhaustion
+    def __init__(self, estimator: Estimator) -> None:
+        self._estimator, self._precision = estimator, estimator.settings.precision
+        self._schedule = Schedule(estimator)
+        self._at_exhaustion = estimator.ends_at_exhaustion(estimator.settings)
 
-    def reason(self, ticks: int) -> str | None:
-        method = self._method
-        if method.known.exhausted and self._at_exhaustion and self._past_floor():
+    def reason(self) -> str | None:
+        """Asked at every yield of the walk, so it must be quick."""
+        estimator = self._estimator
+        if estimator.known.exhausted and self._at_exhaustion:
             return "exhausted"
-        if self._precision and self._marks.reached():
-            shortfall = method.shortfall(method.size()[method.target], self._precision)
-            growth = min(shortfall, 1e6) ** (0.25 / method.convergence)
-            self._marks.move(min(max(growth, _CLOSEST), _FARTHEST))
-            if shortfall <= 1 and self._past_floor():
+        if self._precision and self._schedule.reached():
+            shortfall = estimator.shortfall(estimator.size()[estimator.target], self._precision)
+            growth = min(shortfall, 1e6) ** (0.25 / estimator.convergence)
+            self._schedule.move(min(max(growth, _CLOSEST), _FARTHEST))
+            if shortfall <= 1:
                 return "epsilon"
         return None
 
-    def _past_floor(self) -> bool:
-        return self._floor is None or has_passed(self._method, self._floor)
 
-
-class ReplayStops:
-    """A replay stops where the logged run did."""
-
-    def __init__(self, method: Method, end: Checkpoint, reason: str) -> None:
-        self._method, self._end, self._reason = method, end, reason
-
-    def reason(self, ticks: int) -> str | None:
-        there = ticks >= self._end.ticks and has_passed(self._method, self._end)
-        return self._reason if there else None
-
-
-def has_passed(method: Method, point: Checkpoint) -> bool:
-    return method.steps >= point.steps and len(method.known.answered) >= point.answered
-
-
-def reason_at_end(method: Method) -> str:
-    """Why a method's own generator ended."""
-    settings = method.settings
-    if settings.tours and method.counts().get("tours") == settings.tours:
-        return "tours"
-    if method.steps < method.step_limit:
-        return "exhausted"
-    return "steps" if settings.steps else "step_cap"
+def forecast(estimator: Estimator, estimates: dict[str, Estimate], cost: Cost) -> Forecast | None:
+    """For the ε asked for; or else for the first of some round ones that is still some way off."""
+    found, asked = estimates[estimator.target], estimator.settings.precision
+    for precision in [asked] if asked else map(Precision.parse, ("10%", "5%", "2%", "1%")):
+        growth = estimator.shortfall(found, precision) ** (1 / estimator.convergence)
+        if (1 if asked else _WORTH_FORECASTING) < growth < math.inf:
+            amount = getattr(cost, estimator.cost_unit) * growth
+            if estimator.cost_unit == "queries":
+                price = cost.queries / len(estimator.known.answered)
+                amount = min(amount, max(estimates["nodes"].high * price, cost.queries))
+            return Forecast(str(precision), int(float(f"{amount:.2g}")), estimator.cost_unit)
+    return None

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from crawler.estimators.weighing import Scales
+from crawler.measures import Measures
 from crawler.result import Estimate
-from crawler.settings import Measures
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 from oracles.errors import InputError

@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from crawler.estimators.catalogue import require_known
 from crawler.lab.world import Cell
-from crawler.methods import method_named
-from crawler.settings import Settings, listed
+from crawler.options import listed
+from crawler.settings import Settings
 from oracles.graph import Graph
 from oracles.protocol import NodeId
 
@@ -25,7 +26,7 @@ def make_cells(graph: Graph, axes: Mapping[str, Any], settings: Mapping[str, Any
     values["start"] = [_members(graph, start) for start in values["start"]]
     values = {name: given for name, given in values.items() if given}
     for name in values["method"]:
-        method_named(name)
+        require_known(name)
     touring = [name for name in values["method"] if name in TOUR_METHODS]
     cells = []
     for point in itertools.product(*values.values()):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crawler.lab.crawls import Outcome
 from crawler.lab.world import Cell, World
-from crawler.methods import method_named
+from crawler.methods import VERSION
 from oracles.errors import InputError
 
 HEADER = b'{"walkcensus study journal": 1}\n'
@@ -39,7 +39,7 @@ class StudyJournal:
                 file.write(b"\n" + json.dumps([key, list(batch.items())]).encode())
 
     def _key(self, cell: Cell) -> str:
-        walk = method_named(cell.method).version
+        walk = VERSION
         return hashlib.sha256(f"{self._prefix}{cell}{walk}".encode()).hexdigest()[:20]
 
     def _load(self, path: Path) -> None:

@@ -18,7 +18,8 @@ from crawler.lab.progress import StudyProgress
 from crawler.lab.runner import run_cells
 from crawler.lab.study import Study
 from crawler.lab.world import Cell, World
-from crawler.settings import Precision, listed
+from crawler.options import listed
+from crawler.settings import Precision
 from crawler.theory.network import Readable
 from crawler.theory.truth import OF_ATTRIBUTE, Truth
 from oracles.errors import InputError

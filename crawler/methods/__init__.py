@@ -1,27 +1,34 @@
-"""The methods by name. A new one is a `Method` in a file of its own, and a line here."""
+"""The walks, and which of them each method makes."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 
-from crawler.methods.base import Method
-from oracles.errors import InputError
+from crawler.estimators.catalogue import require_known
+from crawler.methods.base import Walk
+from crawler.settings import Settings
+from crawler.walking.known import KnownGraph
+from oracles.protocol import Traits
 
-_METHODS = {
-    "auto": "auto.method:RimTours",
-    "tours": "poster:MeanTimeTours",
-    "dtrw": "poster:DiscreteTours",
-    "ctrw": "poster:ContinuousTours",
+VERSION = 2
+"""Raised when a seed gives other results, so that a study does not reuse its saved ones."""
+
+_WALKS = {
+    "auto": "auto:choose",
+    "rim-tours": "rim.walk:RimWalk",
+    "tours": "poster:HomeTours",
+    "dtrw": "poster:HomeTours",
+    "ctrw": "poster:HomeTours",
     "rw": "published:SimpleWalk",
     "nbrw": "published:NonBacktrackingWalk",
     "mh": "published:MetropolisWalk",
     "node-collisions": "published:NonBacktrackingWalk",
-    "neighbour-collisions": "published:NeighbourCollisions",
-    "induced-edges": "published:InducedEdges",
+    "neighbour-collisions": "published:NonBacktrackingWalk",
+    "induced-edges": "published:NonBacktrackingWalk",
 }
-NAMES = tuple(_METHODS)
 
 
-def method_named(name: str) -> type[Method]:
-    if name not in _METHODS:
-        raise InputError(f"unknown method {name!r}: choose from {', '.join(NAMES)}")
-    method: type[Method] = resolve_name(f"{__name__}.{_METHODS[name]}")
-    return method
+def walk_for(settings: Settings, traits: Traits, known: KnownGraph) -> type[Walk]:
+    """The walk that the method makes on this source, given what its answers have shown."""
+    require_known(settings.method)
+    found: Callable[..., type[Walk]] = resolve_name(f"{__name__}.{_WALKS[settings.method]}")
+    return found if isinstance(found, type) else found(settings, traits, known)

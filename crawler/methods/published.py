@@ -1,29 +1,37 @@
-"""The published methods: a walk, and a way to count its coincidences."""
+"""The published long walks."""
 
-from crawler.estimators import collisions
-from crawler.methods.long_walk import LongWalk
+from collections.abc import Iterator, Sequence
+
+from crawler.methods.base import Walk
+from crawler.walking.path import Path
+from crawler.walking.walkers import long_walk
+
+
+class LongWalk(Walk):
+    """One walk from the start for each walker. `name` is its rule."""
+
+    step_cap = 10**7
+
+    def run(self) -> Iterator[Sequence[int]]:
+        path = Path(self.known)
+        self.trace.trails.append(path)
+        walkers = self.settings.walkers
+        return long_walk(self.known, path, self.name, walkers, self.seed, self.step_limit)
 
 
 class SimpleWalk(LongWalk):
-    walks = ("simple", "non-backtracking")
-    count_nodes = staticmethod(collisions.node_collisions)
+    """A walk that goes to a neighbour drawn evenly."""
+
+    name = "simple"
 
 
 class NonBacktrackingWalk(LongWalk):
-    walks = ("non-backtracking", "simple")
-    count_nodes = staticmethod(collisions.node_collisions)
+    """A walk that turns back only at a dead end (Lee, Xu and Eun, 2012)."""
+
+    name = "non-backtracking"
 
 
 class MetropolisWalk(LongWalk):
-    walks = ("metropolis",)
-    count_nodes = staticmethod(collisions.node_collisions)
+    """A walk that accepts a move from u to v with chance d(u) ÷ d(v), and so visits all alike."""
 
-
-class NeighbourCollisions(LongWalk):
-    walks = ("non-backtracking", "simple")
-    count_nodes = staticmethod(collisions.neighbour_collisions)
-
-
-class InducedEdges(LongWalk):
-    walks = ("non-backtracking", "simple")
-    count_nodes = staticmethod(collisions.induced_edges)
+    name = "metropolis"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from crawler.settings import listed
+from crawler.options import listed
 from crawler.theory.laplacian import Floats
 from oracles.errors import InputError
 from oracles.graph import Graph

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from crawler.formatting import number, printable, text_table
-from crawler.settings import Precision, listed
+from crawler.options import listed
+from crawler.settings import Precision
 from crawler.theory import returns
 from crawler.theory.laplacian import GroundedLaplacian
 from crawler.theory.network import Component, Readable

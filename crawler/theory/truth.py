@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crawler.settings import listed
+from crawler.options import listed
 from crawler.theory.network import Component, Readable, matrix
 from oracles.files.loading import load_graph
 

@@ -41,12 +41,13 @@ class Chunk(NamedTuple):
 
 
 class Trail(Protocol):
-    """The steps of one stage of a method."""
+    """The steps of one stage of a walk."""
 
-    steps: int
+    @property
+    def steps(self) -> int: ...
 
     def chunk(self, number: int) -> Chunk:
-        """Chunk `number`, as far as it goes. A full one is asked for at the method's next yield."""
+        """Chunk `number`, as far as it goes. A full one is asked for at the walk's next yield."""
 
 
 class Steps(NamedTuple):

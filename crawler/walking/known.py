@@ -18,10 +18,15 @@ import numpy as np
 
 from crawler.walking.arrays import Array, grown
 from crawler.walking.names import Names
+from crawler.walking.partial import PartialList
 from oracles.compiled import compiled, inlined
-from oracles.protocol import Attributes, NodeId
+from oracles.protocol import Attributes, Direction, NodeId
 
 UNCHECKED = -1
+UNREPORTED, WITHHELD = -1, -2
+"""In place of a reported degree: none has come yet, or a lookup was made and gave none."""
+SIDE = {"any": 0, "out": 0, "in": 1}
+"""The column that holds each direction's reported degrees."""
 _QUEUED, _DONE = 1, 2
 
 NODE = np.dtype(
@@ -31,17 +36,24 @@ NODE = np.dtype(
         ("listed", np.int32),  # how many arcs point here
         ("last", np.int32),  # the latest of them, if any; `earlier` leads on to the rest
         ("spare", np.int32),
+        ("joined_at", np.int32),  # how many whole answers there were when it was joined; or 0
         ("asked", np.bool_),
         ("joined", np.int8),
     ],
     align=True,
 )
 ARC = np.dtype([(name, np.int32) for name in ("source", "target", "twin", "earlier")], align=True)
-_TALLY = np.dtype([(name, np.int64) for name in ("arcs", "open", "nodes", "links", "dead")])
+_TALLY = np.dtype(
+    [(name, np.int64) for name in ("answers", "arcs", "open", "nodes", "links", "dead")]
+)
 
 
 class KnownGraph:
-    """`nodes` and `arcs` have room to spare, and are replaced as they grow."""
+    """All that a run has been told. Its arrays have room to spare, and are replaced as they grow.
+
+    `arcs` hold whole lists only. The pages asked for one by one are in `partial`, and when they
+    make up all of a node's lists, the node gets its arcs too.
+    """
 
     def __init__(self, starts: Sequence[NodeId], multigraph: bool = False) -> None:
         self.names = Names()
@@ -57,13 +69,48 @@ class KnownGraph:
         self.directed: dict[int, tuple[int, int]] = {}
         """With both lists: how many neighbours are mutual, and how many out only. They are
         listed in that order, before those that are in only."""
+        self.partial: dict[tuple[int, Direction], PartialList] = {}
+        self.hidden: set[int] = set()
+        """Nodes that a list marked as unavailable. An ask about one is answered for nothing."""
+        self.truncated: set[int] = set()
+        """Nodes whose list the source is known to have cut short."""
+        self.replies = 0
+        """The requests that all this took, leaving out retries. It never depends on timing."""
+        self.page_size: int | None = None
+        """The length of the first page seen that had a cursor."""
+        self.has_counts = False
+        """Whether any list has reported the degrees of the nodes in it."""
+        self._reported = np.zeros((2, 0, 2), np.int32)
         self._tally = np.zeros(1, _TALLY)
+
+    def numbers(self, ids: Sequence[NodeId]) -> Array:
+        """The numbers of these ids, each of which then has a row in `nodes`."""
+        numbers = self.names.numbers(ids)
+        if len(self.names.ids) > len(self.nodes):
+            self.nodes = grown(self.nodes, len(self.names.ids))
+        return numbers
+
+    @property
+    def counts(self) -> Array:
+        """Each node's degree on each `SIDE`, as another list or a lookup first reported it."""
+        return self._reports(0)
+
+    @property
+    def totals(self) -> Array:
+        """Each node's degree on each `SIDE`, as a page of its own list first reported it."""
+        return self._reports(1)
+
+    def _reports(self, kind: int) -> Array:
+        old = self._reported
+        if old.shape[1] < len(self.nodes):
+            self._reported = np.full((2, len(self.nodes), 2), UNREPORTED, np.int32)
+            self._reported[:, : old.shape[1]] = old
+        reports: Array = self._reported[kind]
+        return reports
 
     def add(self, node: int, ids: Sequence[NodeId]) -> None:
         """Take in a node's whole list. An unavailable node's is empty."""
-        targets = self.names.numbers(ids)
-        if len(self.names.ids) > len(self.nodes):
-            self.nodes = grown(self.nodes, len(self.names.ids))
+        targets = self.numbers(ids)
         if self.arc_count + len(ids) > len(self.arcs):
             self.arcs = grown(self.arcs, self.arc_count + len(ids))
         self.answered.append(node)
@@ -130,6 +177,7 @@ def _add(
 ) -> tuple[int, int]:
     """Returns the count of all arcs, and of the unchecked ones that leave joined nodes."""
     tally = tallies[0]
+    tally.answers += 1
     first = end = tally.arcs
     for target in targets:
         other = nodes[target]
@@ -177,7 +225,7 @@ def _join(nodes: Array, arcs: Array, tallies: Array, node: int) -> None:
     while top >= 0:
         current = nodes[top]
         top = current.spare
-        current.joined = _DONE
+        current.joined, current.joined_at = _DONE, tally.answers
         tally.nodes += 1
         for arc in range(current.first, current.first + current.degree):
             other = nodes[arcs[arc].target]

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, RunNumber, show
-from crawler.settings import Measures, given
+from crawler.measures import Measures
+from crawler.options import given
 
 
 def command(

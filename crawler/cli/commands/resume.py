@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, RunNumber, show
-from crawler.settings import Limits, Measures, given
+from crawler.measures import Measures
+from crawler.options import given
+from crawler.settings import Limits
 from oracles.http.options import ApiOptions
 
 

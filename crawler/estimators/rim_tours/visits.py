@@ -1,6 +1,9 @@
-"""What the walk writes down, and all that the estimates are made from."""
+"""The tables that rim tours write. Logs hold them, so a field keeps its name and meaning."""
 
 import numpy as np
+
+UNSEEN, RIM, CLOSED = 0, 1, 2
+"""No tour enters a closed node: it is in the core, or known to be unavailable."""
 
 RIM_UNSEEN, RIM_RIM, UNSEEN_UNSEEN, UNSEEN_RIM = range(4)
 """The kinds of arc that a tour can take, named by the zones of their ends. Each is the first kind
@@ -20,7 +23,7 @@ TOUR = np.dtype(
         ("rim", np.int64),
         ("listings", np.int64),
         ("home", np.float64),  # the total weight of the links from home to the rim
-        ("strain", np.float64),  # the share of its allowed steps that it took; 1 while it lasts
+        ("allowed", np.float64),  # it is cut short at its first step beyond this many
     ]
 )
 
@@ -29,6 +32,7 @@ VISIT = np.dtype(
         ("tour", np.int32),
         ("time", np.int32),
         ("node", np.int32),
+        ("arc", np.int32),  # the one that was tried
         ("to_unseen", np.int32),  # how many of the node's arcs lead to each zone
         ("to_rim", np.int32),
         ("listings", np.int32),  # arcs from the core to it, and how many of them it lists back
@@ -39,6 +43,7 @@ VISIT = np.dtype(
         ("came_by", np.int8),  # its kind
         ("moved", np.bool_),  # False if it was dead, so that the tour stayed where it was
         ("ground", np.int8),
+        ("last", np.bool_),  # whether the tour ended here
     ],
     align=True,
 )

@@ -3,7 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from crawler.methods.auto.frontier import CLOSED, RIM, TIERS, UNSEEN, Frontier, zone
+from crawler.estimators.rim_tours.visits import CLOSED, RIM, UNSEEN
+from crawler.methods.rim.frontier import TIERS, Frontier, zone
 
 
 def listings_by_the_core(known):

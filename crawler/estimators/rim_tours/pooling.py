@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.methods.auto.totals import Counts, counts, fields, tour_sums
+from crawler.estimators.rim_tours.totals import PartSizes, counts, fields, tour_sums
 from crawler.walking.arrays import Array
 
 _BURN_IN, _MOST_BURN_IN, _ROUNDS = 0.08, 0.4, 12
@@ -18,7 +18,7 @@ class Jackknife(NamedTuple):
     """Row 0 of each field is the estimate, and each further row leaves out one part of the data."""
 
     edges: Array
-    shape: Counts
+    shape: PartSizes
     """The counts by the weights for means. Only their proportions are used."""
 
     @classmethod
@@ -47,12 +47,15 @@ class Pool:
         burn_in = np.clip(_ROUNDS * walkers, _BURN_IN * len(visits), _MOST_BURN_IN * len(visits))
         scored = (lengths > 0) & (np.cumsum(lengths) - lengths >= burn_in)
         steps = np.flatnonzero(scored[visits["tour"]])
-        self.steps = steps[np.argsort(visits["tour"][steps], kind="stable")]
-        self.tours, self.visits = tours.take(np.flatnonzero(scored)), visits.take(self.steps)
+        steps = steps[np.argsort(visits["tour"][steps], kind="stable")]
+        self.tours, self.visits = tours.take(np.flatnonzero(scored)), visits.take(steps)
         self.visits["tour"] = np.repeat(np.arange(len(self.tours)), lengths[scored])
         draws = np.cumsum(lengths[scored]) - lengths[scored]
         if len(draws):
             self.visits["share"] *= _making_up(self.tours, self.visits, draws)
+        ended = self.visits["last"][draws + lengths[scored] - 1]
+        self.strain = np.where(ended, np.minimum(lengths[scored] / self.tours["allowed"], 1), 1)
+        """For each tour, the share of its allowed steps that it took; 1 while it lasts."""
         self.sums = tour_sums(self.tours, self.visits)
         self.blocks = np.unique(draws * _BLOCKS // max(len(steps), 1), return_inverse=True)[1]
         """For each tour. A block is a run of whole tours, and all take about as many steps."""

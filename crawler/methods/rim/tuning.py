@@ -4,19 +4,30 @@ They are fixed before the tour begins, so any positive values would leave it unb
 only lower its variance. Lessons are sums in which a visit counts in proportion to its time.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawler.methods.auto.frontier import TIERS
+from crawler.methods.rim.frontier import TIERS
 from oracles.compiled import inlined
 
-_LEAST_HOME_WEIGHT = 0.4
-_HOME_WEIGHT_PER_EXIT = 1.3
-_PRIOR_DRAWS = 5.0
-_DEPTH_DAMPING = 1 / 3
-_ALONG_RIM = 0.3
-_ALONG_RIM_PER_ADRIFT = 2.0
+
+class Tuning(NamedTuple):
+    """The walk's constants. They steer it, and no estimate is computed from them."""
+
+    least_steps: float = 5
+    steps_per_answer: float = 0.4
+    any_exit: float = 0.05
+    least_home_weight: float = 0.4
+    home_weight_per_exit: float = 1.3
+    prior_draws: float = 5.0
+    depth_damping: float = 1 / 3
+    along_rim: float = 0.3
+    along_rim_per_adrift: float = 2.0
+
+    def as_record(self) -> Any:
+        return np.array([tuple(self)], [(name, np.float64) for name in self._fields])
+
 
 LESSONS = np.dtype(
     [
@@ -40,7 +51,7 @@ def first_lessons() -> Any:
 
 
 @inlined
-def set_weights(walker: Any, lesson: Any, total: Any) -> Any:
+def set_weights(walker: Any, tuning: Any, lesson: Any, total: Any) -> Any:
     """Give `walker` its weights, a link between rim and unseen being 1. Returns that of home.
 
     A rim node's link to home weighs a little more than its exits are expected to, so that tours
@@ -51,14 +62,14 @@ def set_weights(walker: Any, lesson: Any, total: Any) -> Any:
     mean_guess = home = 0.0
     for level in range(TIERS):
         mean_guess += (ends[level] - ends[level + 1]) * _guess(level) / rim
-    prior = _PRIOR_DRAWS * total.now
+    prior = tuning.prior_draws * total.now
     for level in range(TIERS):
         guess = lesson.exits / lesson.rim * _guess(level) / mean_guess
         exits = (lesson.tier_exits[level] + prior * guess) / (lesson.tier_draws[level] + prior)
-        walker.to_home[level] = _LEAST_HOME_WEIGHT + _HOME_WEIGHT_PER_EXIT * exits
+        walker.to_home[level] = tuning.least_home_weight + tuning.home_weight_per_exit * exits
         home += walker.to_home[level] * (ends[level] - ends[level + 1])
-    walker.within_unseen = (lesson.returns / lesson.unseen_arcs) ** _DEPTH_DAMPING
-    odds = _ALONG_RIM + _ALONG_RIM_PER_ADRIFT * lesson.adrift / lesson.rim
+    walker.within_unseen = (lesson.returns / lesson.unseen_arcs) ** tuning.depth_damping
+    odds = tuning.along_rim + tuning.along_rim_per_adrift * lesson.adrift / lesson.rim
     walker.along_rim = odds * home / rim / max(1.0, lesson.rim_arcs / lesson.rim)
     return home
 

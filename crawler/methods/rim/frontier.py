@@ -12,12 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from crawler.estimators.rim_tours.visits import CLOSED, RIM, UNSEEN
 from crawler.walking.arrays import Array, grown
 from crawler.walking.known import KnownGraph
 from oracles.compiled import compiled, inlined
-
-UNSEEN, RIM, CLOSED = 0, 1, 2
-"""No tour enters a closed node: it is in the core, or known to be unavailable."""
 
 TIERS = 32
 """Tier k holds the rim nodes that the core lists from 2**k to 2**(k + 1) - 1 times."""

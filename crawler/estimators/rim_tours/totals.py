@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.methods.auto.frontier import RIM, UNSEEN
-from crawler.methods.auto.records import (
+from crawler.estimators.rim_tours.visits import (
     ADRIFT,
     ANCHORED,
     BEYOND,
     DRAW,
+    RIM,
     RIM_UNSEEN,
+    UNSEEN,
     UNSEEN_RIM,
     UNSEEN_UNSEEN,
 )
@@ -45,7 +46,7 @@ _WIDTH = SUMS.itemsize // 8
 _TINY = 1e-12
 
 
-class Counts(NamedTuple):
+class PartSizes(NamedTuple):
     """What a pool of tours says. Every field has a row for each pool."""
 
     core: Array
@@ -80,7 +81,7 @@ def fields(sums: Array) -> Array:
     return sums.view(SUMS).reshape(-1)
 
 
-def counts(pooled: Array) -> Counts:
+def counts(pooled: Array) -> PartSizes:
     """The estimates from each row of a matrix of added-up tours."""
     sums = fields(pooled)
     tours = sums["tours"]
@@ -95,7 +96,7 @@ def counts(pooled: Array) -> Counts:
     arcs[:, :UNSEEN_UNSEEN] *= on_rim[:, None]
     arcs[:, UNSEEN_UNSEEN:] *= beyond[:, None]
     anchors = sums["listings"] / tours * sums["drawn_anchors"] / sums["drawn_listings"]
-    return Counts(sums["core"] / tours, sums["core_links"] / tours, anchors, grounds, arcs)
+    return PartSizes(sums["core"] / tours, sums["core_links"] / tours, anchors, grounds, arcs)
 
 
 def _ratio(part: Array, whole: Array) -> Array:

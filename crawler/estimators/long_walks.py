@@ -1,46 +1,36 @@
-"""What the methods that score one long walk have in common."""
+"""The published estimators, which score one long walk."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from crawler.estimators import collisions
+from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.blocks import BLOCKS, Blocks
 from crawler.estimators.bounds import floor
-from crawler.estimators.collisions import adjacency
 from crawler.estimators.intervals import on_log_scale
 from crawler.estimators.sample import Sample
-from crawler.methods.base import SIZES, Method
 from crawler.result import Estimate
 from crawler.walking.arrays import Array
 from crawler.walking.path import Path
-from crawler.walking.walkers import long_walk
 
 _LEAST_COINCIDENCES = 20
 _WIDEST = 5.0
 
 
-class LongWalk(Method):
-    """Means come from reweighting the walk. A subclass says how to get the count of nodes."""
+class LongWalkEstimator(Estimator):
+    """An estimator whose means come from reweighting a long walk. A subclass counts the nodes."""
 
-    step_cap = 10**7
+    walks: ClassVar[tuple[str, ...]] = ("non-backtracking", "simple")
     convergence = 0.75
-    _path: Path | None = None
 
     @abstractmethod
     def count_nodes(self, walk: Blocks) -> tuple[Array, int]:
         """One of the estimators in `crawler.estimators.collisions`."""
-
-    def run(self) -> Iterator[Sequence[int]]:
-        path = self._path = Path(self.known)
-        self.trails.append(path)
-        walkers = self.settings.walkers
-        for wanted in long_walk(self.known, path, self.walk, walkers, self.seed, self.step_limit):
-            self.steps = path.steps
-            yield wanted
 
     def size(self) -> dict[str, Estimate]:
         """A walk that has not mixed meets itself less across a wide margin than a narrow one,
@@ -63,9 +53,10 @@ class LongWalk(Method):
         return walk.sample(self._nodes(walk)[0][0], self.samples_arcs) if walk else None
 
     def _blocks(self) -> Blocks | None:
-        if self._path is None or self._path.steps < BLOCKS:
+        path = self.trace.trails[-1] if self.trace.trails else None
+        if not isinstance(path, Path) or path.steps < BLOCKS:
             return None
-        return Blocks(self.known, self._path.arcs, uniform=self.walk == "metropolis")
+        return Blocks(self.known, path.arcs, uniform=self.walk == "metropolis")
 
     def _nodes(self, walk: Blocks) -> tuple[Array, bool]:
         """The estimates of nodes, and whether enough coincidences stand behind them."""
@@ -82,5 +73,29 @@ class LongWalk(Method):
         if len(known.starts) == 1:
             return True
         arcs = known.arcs[known.confirmed_arcs()]
-        labels = connected_components(adjacency(known, arcs), directed=False)[1]
+        labels = connected_components(collisions.adjacency(known, arcs), directed=False)[1]
         return len(set(labels[known.starts])) == 1
+
+
+class NodeCollisions(LongWalkEstimator):
+    """The estimator that counts pairs of samples at the same node."""
+
+    count_nodes = staticmethod(collisions.node_collisions)
+
+
+class UniformCollisions(NodeCollisions):
+    """The same count, for a walk that visits all nodes alike."""
+
+    walks = ("metropolis",)
+
+
+class NeighbourCollisions(LongWalkEstimator):
+    """The estimator that counts the neighbours that pairs of samples share."""
+
+    count_nodes = staticmethod(collisions.neighbour_collisions)
+
+
+class InducedEdges(LongWalkEstimator):
+    """The estimator that counts the samples that other samples list."""
+
+    count_nodes = staticmethod(collisions.induced_edges)

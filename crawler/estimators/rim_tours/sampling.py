@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawler.estimators.rim_tours.bounds import stretch
+from crawler.estimators.rim_tours.pooling import Pool, leaving_out
+from crawler.estimators.rim_tours.visits import ANCHORED
 from crawler.estimators.sample import Sample, census
-from crawler.methods.auto.bounds import stretch
-from crawler.methods.auto.pooling import Pool, leaving_out
-from crawler.methods.auto.records import ANCHORED
-from crawler.methods.auto.walk import RimWalk
 from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
 
 
 class Part(NamedTuple):
@@ -22,16 +22,16 @@ class Part(NamedTuple):
 class Sampler:
     """Each part of the sample is scaled, row by row, to the pool's estimate of that part's size."""
 
-    def __init__(self, walk: RimWalk, pool: Pool) -> None:
-        self._walk, self._known, self._pool = walk, walk.known, pool
-        self._closed_at = walk.frontier.marks["closed_at"]
+    def __init__(self, known: KnownGraph, pool: Pool) -> None:
+        self._known, self._pool = known, pool
+        self._joined_at = known.nodes["joined_at"]
         self._tour_weights = pool.for_means(pool.weights)
         self._shape, self._scale = pool.by_block.shape, pool.by_block.scale
         self._blocks = len(self._scale) - 1
 
     def sample(self, with_arcs: bool) -> Sample:
         core, visits = self._known.joined(), self._pool.visits
-        parts = [self._counted(core, self._closed_at[core])]
+        parts = [self._counted(core, self._joined_at[core])]
         for ground, size in enumerate(self._shape.grounds.T):
             here = np.flatnonzero((visits["ground"] == ground) & (visits["share"] > 0))
             parts.append(self._sampled(visits["node"][here], here, visits["share"][here], size))
@@ -43,18 +43,18 @@ class Sampler:
         arcs, visits = self._known.arcs, self._pool.visits
         core = census(self._known).arcs
         assert core is not None
-        closed_at = self._closed_at[arcs["source"][core]], self._closed_at[arcs["target"][core]]
+        joined_at = self._joined_at[arcs["source"][core]], self._joined_at[arcs["target"][core]]
 
         anchors, places = self._anchors()
         links = [self._sampled(anchors, places, visits["share"][places], self._shape.anchors)]
-        tried = self._walk.path.arcs[self._pool.steps]
+        tried = visits["arc"]
         for kind, size in enumerate(self._shape.arcs.T):
             here = np.flatnonzero((visits["came_by"] == kind) & visits["moved"])
             links.append(
                 self._sampled(tried[here], here, 1 / visits["came_weight"][here], size / 2)
             )
         twins = [Part(arcs["twin"][part.items], part.weights) for part in links]
-        return self._merged([self._counted(core, np.maximum(*closed_at)), *links, *twins])
+        return self._merged([self._counted(core, np.maximum(*joined_at)), *links, *twins])
 
     def _anchors(self) -> tuple[Array, Array]:
         """The confirmed arcs from visited rim nodes to their tour's core, and the visit of each."""
@@ -64,9 +64,9 @@ class Sampler:
         places = np.repeat(here, nodes["degree"])
         starts = np.cumsum(nodes["degree"]) - nodes["degree"]
         arcs = np.repeat(nodes["first"] - starts, nodes["degree"]) + np.arange(len(places))
-        closed_at = self._closed_at[known.arcs["target"][arcs]]
+        joined_at = self._joined_at[known.arcs["target"][arcs]]
         began = self._pool.tours["began"][visits["tour"][places]]
-        chosen = known.confirmed(arcs) & (closed_at > 0) & (closed_at <= began)
+        chosen = known.confirmed(arcs) & (joined_at > 0) & (joined_at <= began)
         return arcs[chosen], places[chosen]
 
     def _counted(self, items: Array, times: Array) -> Part:

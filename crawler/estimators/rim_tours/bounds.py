@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from crawler.estimators.intervals import on_log_scale
-from crawler.methods.auto.pooling import Pool
-from crawler.methods.auto.records import ADRIFT, BEYOND
-from crawler.methods.auto.totals import fields
+from crawler.estimators.rim_tours.pooling import Pool
+from crawler.estimators.rim_tours.totals import fields
+from crawler.estimators.rim_tours.visits import ADRIFT, BEYOND
 from crawler.result import Estimate
 from crawler.walking.arrays import Array
 
@@ -66,6 +66,6 @@ def _widening(pool: Pool) -> float:
     if np.count_nonzero(sums["starts"]) < _LEAST_TOURS:
         return math.inf
     found = sums["nodes"][:, [ADRIFT, BEYOND]].sum(axis=1) / pool.tours["home"]
-    strain = float(found @ pool.tours["strain"] / found.sum()) if found.any() else 0.0
+    strain = float(found @ pool.strain / found.sum()) if found.any() else 0.0
     load = (strain / _OPEN_AT_STRAIN) ** 2
     return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf

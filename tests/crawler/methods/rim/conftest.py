@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import oracles
-from crawler.methods.auto.method import RimTours
+from crawler.estimators.rim_tours.estimator import RimTours
+from crawler.methods.rim.walk import RimWalk
 from crawler.settings import Settings
 from crawler.walking.known import KnownGraph
+from crawler.walking.trace import Trace
 
 
 @pytest.fixture
@@ -20,8 +22,9 @@ def drive():
             known.add(node, [] if node and name in private else graph.listed(graph.index(name)))
 
         answer(0)
-        method, pending = RimTours(known, Settings(**settings), "rim-tours", False), {}
-        for wanted in method.run():
+        parts = known, Trace(), Settings(**settings), oracles.Traits()
+        method, pending = RimTours(*parts, "rim-tours"), {}
+        for wanted in RimWalk(*parts, False).run():
             if wanted:
                 yield method, wanted
                 pending |= dict.fromkeys(wanted)

@@ -5,10 +5,10 @@ import pytest
 
 import crawler
 import oracles
-from crawler.methods.auto import kernel
-from crawler.methods.auto.frontier import Frontier
-from crawler.methods.auto.records import TOUR, VISIT
-from crawler.methods.auto.tuning import first_lessons
+from crawler.estimators.rim_tours.visits import TOUR, VISIT
+from crawler.methods.rim import kernel
+from crawler.methods.rim.frontier import Frontier
+from crawler.methods.rim.tuning import Tuning, first_lessons
 from crawler.walking.known import KnownGraph
 
 
@@ -24,7 +24,8 @@ def tours_from_one_moment(graph, private, answers, steps):
             rim, totals = frontier.rim.copy(), frontier.totals.copy()
     tours, visits = np.zeros(steps + 1, TOUR), np.zeros(steps, VISIT)
     clock, walkers = np.array([(1, 0, 0)], kernel.CLOCK), np.zeros(1, kernel.WALKER)
-    state = known.nodes, known.arcs, frontier.marks, rim, totals, first_lessons(), clock, walkers
+    state = known.nodes, known.arcs, frontier.marks, rim, totals, Tuning().as_record()
+    state += first_lessons(), clock, walkers
     kernel.advance(*state, tours, visits, np.zeros(steps, np.int64), 0, steps)
     return known, frontier.marks, tours[: clock[0]["tours"]], visits
 

@@ -9,18 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from crawler.methods.auto import records
-from crawler.methods.auto.frontier import RIM, TIERS, UNSEEN, tier, zone
-from crawler.methods.auto.records import ADRIFT, ANCHORED, BEYOND, DRAW
-from crawler.methods.auto.tuning import learn_from_draw, learn_from_unseen, set_weights
+from crawler.estimators.rim_tours.visits import (
+    ADRIFT,
+    ANCHORED,
+    BEYOND,
+    DRAW,
+    RIM,
+    RIM_RIM,
+    RIM_UNSEEN,
+    UNSEEN,
+    UNSEEN_UNSEEN,
+)
+from crawler.methods.rim.frontier import TIERS, tier, zone
+from crawler.methods.rim.tuning import learn_from_draw, learn_from_unseen, set_weights
 from crawler.walking.arrays import Array
 from crawler.walking.known import arrival
 from crawler.walking.path import entry
 from crawler.walking.randomness import below, stream_key, uniform
 from oracles.compiled import compiled, inlined
 
-_LEAST_STEPS, _STEPS_PER_ANSWER = 5, 0.4
-_ANY_EXIT = 0.05
 _GOLDEN_TURN = (5**0.5 - 1) / 2
 _HOME = 2
 _TOURS, _PHASE = range(2)
@@ -50,6 +57,7 @@ def advance(
     marks: Array,
     rim: Array,
     totals: Array,
+    tunings: Array,
     lessons: Array,
     clocks: Array,
     walkers: Array,
@@ -58,39 +66,50 @@ def advance(
     entries: Array,
     steps: int,
     until: int,
-) -> int:
-    """Walk until `steps` reaches `until` or every walker waits for an answer. Returns `steps`."""
-    total, lesson, clock = totals[0], lessons[0], clocks[0]
+) -> tuple[int, int]:
+    """Walk until `steps` reaches `until` or every walker waits for an answer.
+
+    Returns the counts of steps and of tours begun.
+    """
+    total, tuning, lesson, clock = totals[0], tunings[0], lessons[0], clocks[0]
     waiting = 0
     while steps < until and waiting < len(walkers):
         walker = walkers[clock.turn]
         if not walker.busy and total.ends[0]:
-            _set_out(walker, marks, rim, total, lesson, clock, tours)
+            _set_out(walker, marks, rim, total, tuning, lesson, clock, tours)
         if walker.busy and marks[walker.wanted].asked_at:
             entries[steps] = entry(walker.arc, walker.tour, False)
             visits[steps].tour, visits[steps].time = walker.tour, total.now
             walker.busy = _step(
-                walker, nodes, arcs, marks, lesson, tours[walker.tour], visits[steps]
+                walker, nodes, arcs, marks, tuning, lesson, tours[walker.tour], visits[steps]
             )
             steps += 1
             waiting = 0
         else:
             waiting += 1
             clock.turn = (clock.turn + 1) % len(walkers)
-    return steps
+    return steps, clock.tours
 
 
 @inlined
 def _set_out(
-    walker: Any, marks: Array, rim: Array, total: Any, lesson: Any, clock: Any, tours: Array
+    walker: Any,
+    marks: Array,
+    rim: Array,
+    total: Any,
+    tuning: Any,
+    lesson: Any,
+    clock: Any,
+    tours: Array,
 ) -> None:
     """Begin a tour. Successive tours spread evenly over the tiers, each by a golden turn."""
     ends, tour = total.ends, tours[clock.tours]
     walker.tour, walker.key = clock.tours, stream_key(clock.seed, _TOURS, clock.tours)
     clock.tours += 1
     tour.began, tour.core, tour.core_links = total.now, total.core, total.core_links
-    tour.rim, tour.listings, tour.strain = ends[0], total.listings, 1.0
-    tour.home = set_weights(walker, lesson, total)
+    tour.rim, tour.listings = ends[0], total.listings
+    tour.allowed = tuning.least_steps + tuning.steps_per_answer * tour.began
+    tour.home = set_weights(walker, tuning, lesson, total)
     phase = uniform(stream_key(clock.seed, _PHASE, 0), 0) + walker.tour * _GOLDEN_TURN
     level = _tier_at(walker, ends, phase % 1 * tour.home)
     walker.wanted = rim[ends[level + 1] + below(walker.key, 0, ends[level] - ends[level + 1])]
@@ -116,6 +135,7 @@ def _step(
     nodes: Array,
     arcs: Array,
     marks: Array,
+    tuning: Any,
     lesson: Any,
     tour: Any,
     visit: Any,
@@ -123,6 +143,7 @@ def _step(
     """Try the walker's arc, write down the visit and choose the next arc. False ends the tour."""
     drawn = walker.kind == DRAW
     visit.came_by, visit.moved = walker.kind, arcs[walker.arc].twin != walker.arc
+    visit.arc = walker.arc
     visit.node = walker.wanted if drawn else arrival(arcs, walker.arc)
     _look_around(nodes, arcs, marks, visit, tour.began)
     walker.steps += 1
@@ -131,9 +152,8 @@ def _step(
     if drawn and nodes[visit.node].degree:
         learn_from_draw(lesson, visit, tour, level)
 
-    strain = walker.steps / (_LEAST_STEPS + _STEPS_PER_ANSWER * tour.began)
     goal, back = _HOME, -1 if drawn else arcs[walker.arc].twin
-    outward = records.UNSEEN_UNSEEN if visit.ground == BEYOND else records.RIM_UNSEEN
+    outward = UNSEEN_UNSEEN if visit.ground == BEYOND else RIM_UNSEEN
     if visit.anchors or not drawn:
         visit.to_home = walker.to_home[level] if visit.anchors else 0.0
         to_unseen = visit.to_unseen * _arc_weight(walker, outward + UNSEEN)
@@ -142,9 +162,9 @@ def _step(
         if visit.ground == BEYOND:
             learn_from_unseen(lesson, visit)
         came = _HOME if drawn else zone(marks[arcs[back].target], tour.began)
-        goal = _way_out(walker, came, to_unseen, to_rim, visit.to_home)
-    if goal == _HOME or strain > 1:
-        tour.strain = min(strain, 1.0)
+        goal = _way_out(walker, tuning, came, to_unseen, to_rim, visit.to_home)
+    if goal == _HOME or walker.steps / tour.allowed > 1:
+        visit.last = True
         return False
 
     only = (visit.to_rim if goal == RIM else visit.to_unseen) == 1
@@ -177,13 +197,13 @@ def _look_around(nodes: Array, arcs: Array, marks: Array, visit: Any, time: Any)
 
 @inlined
 def _arc_weight(walker: Any, kind: Any) -> Any:
-    if kind == records.RIM_RIM:
+    if kind == RIM_RIM:
         return walker.along_rim
-    return walker.within_unseen if kind == records.UNSEEN_UNSEEN else 1.0
+    return walker.within_unseen if kind == UNSEEN_UNSEEN else 1.0
 
 
 @inlined
-def _way_out(walker: Any, came: Any, to_unseen: Any, to_rim: Any, to_home: Any) -> Any:
+def _way_out(walker: Any, tuning: Any, came: Any, to_unseen: Any, to_rim: Any, to_home: Any) -> Any:
     """Lay the three weights round a circle, and leave opposite a point of the one it came by.
 
     Turning a circle keeps each part's share of the traffic, and it turns back as seldom as can be.
@@ -192,7 +212,7 @@ def _way_out(walker: Any, came: Any, to_unseen: Any, to_rim: Any, to_home: Any) 
     weight = to_unseen + to_rim + to_home
     walker.draws += 2
     point = uniform(walker.key, walker.draws)
-    if uniform(walker.key, walker.draws - 1) < _ANY_EXIT:
+    if uniform(walker.key, walker.draws - 1) < tuning.any_exit:
         point *= weight
     elif came == UNSEEN:
         point *= to_unseen

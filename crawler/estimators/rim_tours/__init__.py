@@ -1,0 +1,1 @@
+"""Estimates from tours that start at the rim of what is known. See docs/auto.md."""

@@ -1,1 +1,0 @@
-"""The default method: short tours that start from the rim of what is known. See docs/auto.md."""

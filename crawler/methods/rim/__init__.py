@@ -1,0 +1,1 @@
+"""Short tours that start from the rim of what is known. See docs/auto.md."""
