@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from oracles.mock.api import MockApi
     from oracles.sources import open_source
     from oracles.sql.edge_table import EdgeTableOracle
+    from oracles.sql.importing import import_graph
     from oracles.sql.store import StoreOracle
-    from oracles.sql.writing import import_graph
     from oracles.testing.contract import check_oracle
 
 __getattr__ = lazy_names(
@@ -36,7 +36,7 @@ __getattr__ = lazy_names(
         "MockApi": "mock.api",
         "StoreOracle": "sql.store",
         "check_oracle": "testing.contract",
-        "import_graph": "sql.writing",
+        "import_graph": "sql.importing",
         "load_graph": "files.loading",
         "open_source": "sources",
     },

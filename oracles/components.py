@@ -1,6 +1,8 @@
-"""Connected components, and the seeded start in the largest."""
+"""Connected components: their counts, and the seeded start in the largest."""
 
 import hashlib
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,27 +11,22 @@ from oracles.errors import InputError
 from oracles.graph import Graph
 
 
-def component_labels(
-    graph: Graph, *, mutual: bool = False, without: frozenset[int] = frozenset()
-) -> Indices:
-    """For each node, the first node of its weak (or mutual) component once `without` is gone.
+def component_labels(graph: Graph, without: frozenset[int] = frozenset()) -> Indices:
+    """For each node, the number of its weak component once the nodes `without` are cut off."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
 
-    Roots are hooked to smaller roots a block of links at a time, which needs neither a copy of
-    the graph nor the import of SciPy.
-    """
-    roots = np.arange(graph.node_count, dtype=np.int32)
-    gone = np.zeros(graph.node_count, bool)
-    gone[list(without)] = True
-    for a, b in graph.mutual_pairs() if mutual and graph.directed else graph.pairs():
-        if without:
-            kept = ~(gone[a] | gone[b])
-            a, b = a[kept], b[kept]
-        while (apart := (a := roots[a]) != (b := roots[b])).any():
-            a, b = a[apart], b[apart]
-            np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
-            while not np.array_equal(jumped := roots[roots], roots):
-                roots = jumped
-    return roots
+    # SciPy copies neither 32-bit indices nor float weights, and these weights take no memory.
+    offsets = graph.offsets.astype(np.int32 if len(graph.targets) < 2**31 else np.int64)
+    weights = np.broadcast_to(1.0, len(graph.targets))
+    matrix = sparse.csr_array((weights, graph.targets, offsets), shape=[graph.node_count] * 2)
+    if without:
+        kept = sparse.diags_array(1.0 - np.isin(np.arange(graph.node_count), list(without)))
+        matrix = kept @ matrix @ kept
+    # Symmetric lists have the same strong components, which need no transposed copy.
+    simple = not (graph.directed or graph.multigraph)
+    labels: Indices = connected_components(matrix, connection="strong" if simple else "weak")[1]
+    return labels
 
 
 def largest_component(
@@ -40,8 +37,9 @@ def largest_component(
     if key not in graph.memo:
         if len(graph.memo) >= 8:
             graph.memo.clear()
-        labels = component_labels(graph, mutual=mutual, without=without)
-        graph.memo[key] = np.flatnonzero(labels == np.bincount(labels).argmax())
+        labels = component_labels(graph.mutual if mutual else graph, without)
+        first = np.bincount(labels)[labels].argmax()
+        graph.memo[key] = np.flatnonzero(labels == labels[first])
     return graph.memo[key]
 
 
@@ -51,3 +49,46 @@ def start_rank(seed: int, size: int, mutual: bool) -> int:
         kind = "each other" if mutual else "one another"
         raise InputError(f"there is nowhere to start: no two readable nodes link to {kind}")
     return int.from_bytes(hashlib.sha256(f"start {seed}".encode()).digest()[:8]) % size
+
+
+def summarise(graph: Graph) -> dict[str, Any]:
+    """The true counts of a whole graph. Components of a directed graph are the weak ones.
+
+    `edges` are undirected, and distinct unless the graph is a multigraph.
+    """
+    whole = graph.undirected
+    sizes, largest = _components(whole)
+    summary: dict[str, Any] = {
+        "name": graph.label,
+        "directed": graph.directed,
+        "multigraph": graph.multigraph,
+        "nodes": graph.node_count,
+        "edges": whole.link_count,
+    }
+    if graph.directed:
+        summary |= {"arcs": graph.link_count, "mutual_edges": graph.mutual.link_count}
+    summary |= {"components": len(sizes), "largest_component": largest}
+    if graph.directed:
+        summary["largest_mutual_component"] = _components(graph.mutual)[1]
+    return summary | {
+        "isolated_nodes": int((sizes == 1).sum()),
+        "max_degree": int(whole.degrees.max()),
+        "repeats_merged": graph.repeats,
+        "self_links_dropped": graph.self_links,
+        "attributes": {name: _kind(column) for name, column in graph.attributes.items()},
+        "notes": list(graph.notes),
+    }
+
+
+def _components(graph: Graph) -> tuple[Any, dict[str, int]]:
+    """The size of each component, and the counts of the largest."""
+    labels = component_labels(graph)
+    sizes = np.bincount(labels)
+    inside = labels == labels[sizes[labels].argmax()]
+    largest = {"nodes": int(sizes.max()), "edges": int(graph.degrees[inside].sum()) // 2}
+    return sizes, largest
+
+
+def _kind(column: Sequence[Any]) -> str:
+    types = set(map(type, column)) - {type(None)}
+    return "true or false" if types == {bool} else "number" if types <= {int, float} else "text"

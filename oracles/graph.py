@@ -138,9 +138,9 @@ class Graph:
         """The simple undirected graph that links two nodes when each lists the other."""
         if not self.directed:
             return self
-        return self._with_links(list(self.mutual_pairs()), False, False)
+        return self._with_links(list(self._mutual_pairs()), False, False)
 
-    def mutual_pairs(self) -> Iterator[Pairs]:
+    def _mutual_pairs(self) -> Iterator[Pairs]:
         """In blocks, the arcs of a directed graph that go to a later node and are returned."""
         back = self.reversed
         for first, last in node_blocks(self.offsets):

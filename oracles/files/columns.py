@@ -1,14 +1,16 @@
 """Which two columns of a table hold the ends of its links."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from typing import Any
 
 from oracles.errors import InputError
 from oracles.files.rows import is_number
+from oracles.ids import id_order
 
-Ends = tuple[int, int]
 Cells = Sequence[str]
+
+SAMPLE_ROWS = 300
 
 _ROLES = (
     "source target, source destination, source dest, src dst, src dest, src tgt, src trg, "
@@ -19,17 +21,10 @@ _ROLES = (
 _NOUNS = ("", "id", "node", "nodeid", "nid", "vertex", "user", "userid", "name", "label")
 _NUMBERED = "node id nodeid vertex v user userid name person author actor character protein gene"
 _COUNTERS = [("1", "2"), ("a", "b"), ("0", "1")]
-
-_PAIRS = [
-    *(
-        pair
-        for first, second in map(str.split, _ROLES.split(","))
-        for noun in _NOUNS
-        for pair in [(first + noun, second + noun), (noun + first, noun + second)]
-    ),
-    *((f"start{noun}", f"end{noun}") for noun in _NOUNS[1:]),
-    *((noun + a, noun + b) for noun in _NUMBERED.split() for a, b in _COUNTERS),
-]
+_NAMES = [(a, b, noun) for a, b in map(str.split, _ROLES.split(",")) for noun in _NOUNS]
+_PAIRS = [pair for a, b, noun in _NAMES for pair in [(a + noun, b + noun), (noun + a, noun + b)]]
+_PAIRS += [(f"start{noun}", f"end{noun}") for noun in _NOUNS[1:]]
+_PAIRS += [(noun + a, noun + b) for noun in _NUMBERED.split() for a, b in _COUNTERS]
 """Headers that name a link's ends, the surest first, as `plain` spells them."""
 
 _NOT_AN_END = re.compile(
@@ -39,37 +34,44 @@ _NOT_AN_END = re.compile(
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?|\d\d?[/.]\d\d?[/.]\d{4}( \d.*)?|\d\d?:\d\d:\d\d")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?")
-_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+_FRACTION = re.compile(r"-?\d*[.,]0*[1-9]\d*")
 
 
 def plain(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    """A column's name without case, spaces, punctuation or Neo4j's (label)."""
+    return re.sub(r"(?<=id)\(.*\)|[\W_]", "", name.casefold())
 
 
-def named_ends(header: Cells) -> Ends | None:
+def named_ends(header: Cells) -> list[int] | None:
     """The columns that a header calls source and target, or the like."""
     names = {plain(name): column for column, name in reversed(list(enumerate(header)))}
-    return next(((names[a], names[b]) for a, b in _PAIRS if a in names and b in names), None)
+    return next(([names[a], names[b]] for a, b in _PAIRS if a in names and b in names), None)
 
 
 def parse_columns(given: Any) -> list[str]:
     parts = given.split(",") if isinstance(given, str) else given
     wanted = [str(part).strip() for part in parts]
     if len(wanted) != 2 or not all(wanted) or wanted[0] == wanted[1]:
-        raise InputError(f"--columns takes two columns, as in from,to or 1,2, not {given!r}")
+        raise InputError(f"`columns` takes two columns, as in from,to or 1,2, not {given!r}")
     return wanted
 
 
-def choose_ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> Ends:
+def link_columns(header: Cells | None, sample: Sequence[Cells], given: Any) -> list[int]:
+    """The columns of the ends, and Gephi's Type column if it calls links Directed or Undirected."""
+    ends, names = _ends(header, sample, given), list(map(plain, header or ()))
+    at = names.index("type") if "type" in names else -1
+    kinds = {cell.lower() for row in sample for cell in row[at : at + 1]}
+    return [*ends, at] if kinds & {"directed", "undirected"} else ends
+
+
+def _ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> list[int]:
     """The columns of the ends, from the user's word, the header, or else the first rows."""
     width = len(header) if header else max(map(len, sample), default=2)
     if given is not None:
-        first, second = (_find_column(name, header, width) for name in parse_columns(given))
-        return first, second
-    values = [{row[i] for row in sample if i < len(row)} - {""} for i in range(width)]
+        return [_find_column(name, header, width) for name in parse_columns(given)]
+    values = [dict.fromkeys(row[i] for row in sample if row[i:] and row[i]) for i in range(width)]
     named = named_ends(header or ())
-    if named and not any(_kind(values[column]) == "date" for column in named):
+    if named and not any(_kind(values[column].keys()) == "date" for column in named):
         return named
     if header:
         candidates = [i for i, name in enumerate(header) if not _NOT_AN_END.fullmatch(plain(name))]
@@ -77,25 +79,15 @@ def choose_ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> En
             candidates = [i for i in candidates if plain(header[i]) != "id"]
     else:
         candidates = [column for column in range(width) if values[column] or not sample]
-    matrix = header and width > 2 and len(values[0]) > 1 and values[0] <= set(header)
-    columns = [values[column] for column in candidates]
+    matrix = header and width > 2 and len(values[0]) > 1 and values[0].keys() <= set(header)
+    columns = [values[column].keys() for column in candidates]
     if matrix or len(columns) < 2 or not _first_two_will_do(header, columns, len(sample)):
         listed = f"the columns {', '.join(map(repr, header[:8]))}" if header else f"{width} columns"
         raise InputError(
             f"cannot tell the links from {listed}; name the two that hold a link's ends, as in "
-            "--columns 1,2 (adjacency lists and matrices are not read as text)"
+            '`columns="1,2"`, or give `file_format="adjlist"` (matrices are not read as text)'
         )
-    return candidates[0], candidates[1]
-
-
-def direction_column(header: Cells | None, sample: Sequence[Cells]) -> int | None:
-    """Gephi's Type column, which calls each link Directed or Undirected."""
-    for column, name in enumerate(header or ()):
-        if plain(name) == "type":
-            values = {row[column].lower() for row in sample if column < len(row)}
-            if values & {"directed", "undirected"}:
-                return column
-    return None
+    return candidates[:2]
 
 
 def _find_column(name: str, header: Cells | None, width: int) -> int:
@@ -108,26 +100,15 @@ def _find_column(name: str, header: Cells | None, width: int) -> int:
     raise InputError(f"there is no column {name!r}; the columns are {known}")
 
 
-def _kind(values: set[str]) -> str:
+def _kind(values: KeysView[str]) -> str:
     if values and all(map(_DATE.fullmatch, values)):
         return "date"
     if not all(map(is_number, values)):
         return "text"
-    fractional = any(
-        _FRACTION.fullmatch(value) and float(value.replace(",", ".")) % 1 for value in values
-    )
-    return "fraction" if fractional else "whole"
+    return "fraction" if any(map(_FRACTION.fullmatch, values)) else "whole"
 
 
-def _is_clock(values: set[str], rows: int) -> bool:
-    return 2 * len(values) > max(rows, 2) and all(map(_UNIX_TIME.fullmatch, values))
-
-
-def _is_counter(values: set[str], rows: int) -> bool:
-    return any(values == set(map(str, range(first, first + rows))) for first in (0, 1, 2))
-
-
-def _first_two_will_do(header: Cells | None, columns: list[set[str]], rows: int) -> bool:
+def _first_two_will_do(header: Cells | None, columns: list[Any], rows: int) -> bool:
     """Whether nothing suggests that other columns, or all of them, hold the nodes."""
     if len(columns) == 2:
         return True
@@ -135,16 +116,20 @@ def _first_two_will_do(header: Cells | None, columns: list[set[str]], rows: int)
     kinds = [_kind(column) for column in columns]
     if {"date", "fraction"} & set(kinds[:2]) or all(column <= {"0", "1"} for column in columns):
         return False
-    if _is_clock(first, rows) != _is_clock(second, rows) and not first & second:
+    clocks = [2 * len(c) > max(rows, 2) and all(map(_UNIX_TIME.fullmatch, c)) for c in columns]
+    if clocks[0] != clocks[1] and not first & second:
         return False
-    counts_rows = _is_counter(first, rows) and not _is_counter(second, rows)
-    if counts_rows and 10 * len(second & others[0]) > len(others[0]) > 10:
-        return False
+    if len(first) == rows > 5 and kinds[1] == kinds[2]:
+        # With a new value in each row, the first column may number rows or head adjacency lists.
+        nodes_follow = 2 * len(others[0] & (first | second)) > rows
+        rising = all(map(str.isdecimal, first)) and list(first) == sorted(first, key=id_order)
+        if nodes_follow or (rising and len(second) < rows):
+            return False
     texts = [other for other, kind in zip(others, kinds[2:], strict=True) if kind == "text"]
     if any(other & (first | second) for other in texts):
         return False
     if header:
         return bool(first & second) and len(first | second) > 2
-    return bool(first & second and len(columns) <= 8) or (
-        len(columns) <= 4 and (kinds[0] == kinds[1] or not texts)
-    )
+    if first & second:
+        return len(columns) <= 8
+    return len(columns) <= 4 and (kinds[0] == kinds[1] or not texts)

@@ -1,4 +1,4 @@
-"""Edge lists in text: SNAP, KONECT, CSV and TSV.
+"""Edge lists in text: SNAP, KONECT, CSV and TSV, and the sheets of workbooks.
 
 Arrow parses each block whose rows are all alike. Any other block is read row by row, which also
 finds the line to blame.
@@ -6,82 +6,77 @@ finds the line to blame.
 
 import io
 import re
-from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any, TextIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv
 
 from oracles.errors import InputError
-from oracles.files.arrays import texts
+from oracles.files.columns import SAMPLE_ROWS
 from oracles.files.interning import Interner
-from oracles.files.layout import Layout, find_layout
+from oracles.files.layout import Layout
 from oracles.files.links import Links
-from oracles.files.opening import Opened
+from oracles.files.opening import Opened, sheet_as_csv
 from oracles.files.read_options import ReadOptions
 from oracles.files.rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
 from oracles.ids import as_number
 from oracles.words import counted
 
-SAMPLE_ROWS = 300
 BLOCK_CHARACTERS = 1 << 22
-LONGEST_LINE = 1 << 20
+LONGEST_LINE = MOST_TOP_LINES = 1 << 20
 
 _MARKED_LINE = re.compile(r"^[ \t]*(?:[#%]|//|```)", re.MULTILINE)
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _SNAP_DIRECTED = re.compile(r"[#%]\s*directed\b(?!\W*(?:false|no|0)\b)", re.IGNORECASE)
 
 
+def read_workbook(file: Opened, options: ReadOptions) -> Links:
+    sheet = sheet_as_csv(file, options.table, ("edges", "links", "connections", "relationships"))
+    return read_edge_list(sheet, replace(options, delimiter=","))
+
+
 def read_edge_list(file: Opened, options: ReadOptions) -> Links:
-    stream = file.text(options.encoding)
-    skipped = options.skip_rows or 0
+    stream, skipped = file.text(), options.skip_rows or 0
     lines = _first_lines(stream, skipped)
-    layout = find_layout(lines, skipped, options)
+    layout = Layout(lines, options)
     top = layout.first.line - skipped - 1
+    header = lines[layout.header.line - skipped - 1] if layout.header else ""
     konect = match[1] if (match := _KONECT.match(lines[0])) else None
-    interner = Interner(typed=True, two_sided=konect == "bip")
-    # A header comes again where files were joined. A doubtful one is held back until the end.
-    held = layout.first if layout.doubtful else layout.header
-    held_back = 0
+    neo4j_labels = set(re.findall(r":(?:START|END)_ID\((.*?)\)", header))
+    interner = Interner(typed=True, two_sided=konect == "bip" or len(neo4j_labels) == 2)
     reader = RowReader(layout.delimiter, layout.first.line - 1)
-    for columns in _blocks("".join(lines[top:]), stream, reader, layout, options):
-        if held:
-            a, b = (texts([held.cell(end)])[0] for end in layout.ends)
-            same = pc.and_(pc.equal(columns[0], a), pc.equal(columns[1], b))
-            held_back += same.true_count
-            if same.true_count:
-                columns = [column.filter(pc.invert(same)) for column in columns]
-        interner.add(*columns)
-    if layout.doubtful:
-        ends = [layout.first.cell(end) for end in layout.ends]
-        if not any(map(interner.has, ends)):
-            raise _header_or_link(layout.first, "a header")
-        interner.add(*(texts([end] * held_back) for end in ends))
-    links = interner.links(options)
-    if options.header_row is None and not layout.header and _gives_sizes(layout.first, links):
-        raise _header_or_link(layout.first, "the counts of nodes and links")
+    text = "".join(lines[top:])
+    while text := text + stream.read(BLOCK_CHARACTERS) + _rest_of_line(stream):
+        if header and header in text:  # it comes again where files were joined
+            text = re.sub(rf"(?m)^\W?{re.escape(header)}", "\n", text)
+        interner.add(*_columns(text, stream, reader, layout, options))
+        text = ""
+    links = interner.links()
+    if options.header_row is None and not layout.header:
+        _check_first_row(layout, links)
+    if reader.comments and links.names.dtype == object and {"#", "%"} & set(links.names[:99]):
+        raise InputError("a node is called # or %, which also start comments; put it in quotes")
 
     if konect:
         links.directed = konect == "asym"
     elif links.directed is None and any(map(_SNAP_DIRECTED.match, lines[:top])):
         links.directed, links.unless_symmetric = True, True
-    links.notes[:0] = _layout_notes(layout, reader.comments)
+    links.notes[:0] = _layout_notes(layout, reader)
     return links
 
 
 def _first_lines(stream: TextIO, skipped: int) -> list[str]:
-    if skipped < 0:
-        raise InputError("--skip-rows cannot be negative")
-    lines: list[str] = []
-    rows = number = 0
-    while rows < SAMPLE_ROWS and (line := _rest_of_line(stream)):
-        number += 1
-        if "\0" in line:
-            raise InputError(f"line {number} holds a NUL byte: not text, or it needs --encoding")
-        if number > skipped:
-            lines.append(line.removeprefix("\ufeff"))
-            rows += bool(line.strip()) and not COMMENT.match(line)
+    if not 0 <= skipped < 2**31:
+        raise InputError("`skip_rows` takes a number of lines from 0 up")
+    lines, rows = [], 0
+    for line in islice(iter(lambda: _rest_of_line(stream), ""), skipped, skipped + MOST_TOP_LINES):
+        lines.append(line)
+        if (rows := rows + bool(line.strip() and not COMMENT.match(line))) == SAMPLE_ROWS:
+            break
     if not lines:
         raise InputError("it is empty")
     return lines
@@ -93,29 +88,24 @@ def _rest_of_line(stream: TextIO) -> str:
     return line
 
 
-def _blocks(
-    text: str, stream: TextIO, reader: RowReader, layout: Layout, options: ReadOptions
-) -> Iterator[list[Any]]:
-    """For each block of lines, the columns of sources, targets and perhaps directions."""
-    wanted = [*layout.ends] + ([] if layout.direction is None else [layout.direction])
-    while text := text + stream.read(BLOCK_CHARACTERS) + _rest_of_line(stream):
-        if columns := _regular_block(text, layout, wanted):
-            reader.line += text.count("\n")
+def _columns(
+    text: str, more: TextIO, reader: RowReader, layout: Layout, options: ReadOptions
+) -> Any:
+    """The sources, targets and perhaps directions in a block of lines."""
+    if columns := ([[], []] if text.isspace() else _regular_block(text, layout)):
+        reader.line += text.count("\n")
+        return columns
+    rows = []
+    for row in reader.rows(io.StringIO(text), more):
+        if layout.is_comment(row):
+            reader.comments.append(row.line)
         else:
-            cells: list[list[str]] = [[] for _ in wanted]
-            for row in reader.rows(io.StringIO(text), stream):
-                if row in layout.remarks:
-                    reader.comments.append(row.line)
-                else:
-                    _check(row, layout, options)
-                    for column, kept in zip(wanted, cells, strict=True):
-                        kept.append(row.cell(column))
-            columns = [texts(kept) for kept in cells]
-        yield columns
-        text = ""
+            _check(row, layout, options)
+            rows.append(row)
+    return [pa.array([row.cell(at) for row in rows], pa.string()) for at in layout.columns]
 
 
-def _regular_block(text: str, layout: Layout, wanted: list[int]) -> list[Any] | None:
+def _regular_block(text: str, layout: Layout) -> list[Any] | None:
     """The wanted columns, if each line is one whole row like the rest."""
     if any(marker in text for marker in "#%/`") and _MARKED_LINE.search(text):
         return None
@@ -123,101 +113,85 @@ def _regular_block(text: str, layout: Layout, wanted: list[int]) -> list[Any] | 
     if layout.delimiter == SPACE:
         text = text.replace("\t", " ")
         text = NETWORKX_DATA.sub("", text) if "{" in text else text
-    quoted = '"' in text
-    if quoted and (
-        text.count('"') % 2 or (layout.delimiter != SPACE and layout.delimiter + ' "' in text)
-    ):
+    quoted, mark = '"' in text, layout.delimiter
+    if quoted and (text.count('"') % 2 or (mark != SPACE and mark + ' "' in text)):
         return None
-    columns = _parse(text, layout, wanted)
-    if not columns and layout.delimiter == SPACE and not quoted:
-        while "  " in text:
+    if not (columns := _parse(text, layout)) and not quoted:
+        while mark == SPACE and "  " in text:
             text = text.replace("  ", " ")
-        text = text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
-        columns = _parse(text, layout, wanted)
-    if columns and quoted and len(columns[0]) != text.count("\n") + 1:
-        return None
-    return columns
+        text = text.replace("\n ", "\n").replace(mark + "\n", "\n").lstrip(" ").rstrip(mark)
+        columns = _parse(text, layout)
+    return None if columns and quoted and len(columns[0]) != text.count("\n") + 1 else columns
 
 
-def _parse(text: str, layout: Layout, wanted: list[int]) -> list[Any] | None:
-    data = text.encode() + b"\n"
-    first_line = data[: data.index(b"\n")]
-    spare = len(first_line) - len(first_line.rstrip(layout.delimiter.encode()))
-    names = [str(column) for column in range(max(layout.width + min(spare, 1), max(wanted) + 1))]
-    read = [str(column) for column in wanted] + names[max(layout.width, max(wanted) + 1) :]
+def _parse(text: str, layout: Layout) -> list[Any] | None:
+    data, wanted = text.encode() + b"\n", list(map(str, layout.columns))
+    names = list(map(str, range(max(layout.width, max(layout.columns) + 1))))
+    types = dict.fromkeys(wanted, pa.string())
     try:
-        table = pyarrow.csv.read_csv(
+        table = csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data)),
-            pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
-            pyarrow.csv.ConvertOptions(
-                include_columns=read,
-                column_types=dict.fromkeys(read, pa.string()),
-                check_utf8=False,
-            ),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data)),
+            csv.ParseOptions(delimiter=layout.delimiter),
+            csv.ConvertOptions(include_columns=wanted, column_types=types, check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
     columns = [column.combine_chunks() for column in table.columns]
-    for at, column in enumerate(columns):
-        if pc.ascii_is_alnum(column).false_count:
-            columns[at] = pc.utf8_trim_whitespace(column)
-    sizes = [pc.min_max(pc.binary_length(column)).as_py() for column in columns]
-    filled = sizes[0]["min"] and sizes[1]["min"]
-    overflowing = any(size["max"] for size in sizes[len(wanted) :])
-    return columns[: len(wanted)] if filled and not overflowing else None
+    columns = [
+        pc.utf8_trim_whitespace(c) if pc.ascii_is_alnum(c).false_count else c for c in columns
+    ]
+    return columns if all(pc.min(pc.binary_length(c)).as_py() for c in columns[:2]) else None
 
 
 def _check(row: Row, layout: Layout, options: ReadOptions) -> None:
-    if not all(row.cell(end) for end in layout.ends):
+    cells = len(row.cells)
+    if not all(row.cell(end) for end in layout.columns[:2]):
+        raise InputError(f"{row} does not name two nodes; mend it, or see `delimiter`, `skip_rows`")
+    short = cells < layout.width and (layout.header or layout.delimiter != SPACE)
+    if cells == layout.width or short or options.columns is not None:
+        return
+    weights = max(cells, layout.width) <= 4 and all(map(is_number, row.cells[2:]))
+    if not weights or not (layout.numbered or cells + layout.width == 5):
         raise InputError(
-            f"{row} does not name two nodes; mend or delete it, or see --delimiter and --skip-rows"
-        )
-    if len(row.cells) == layout.width or options.columns is not None:
-        return
-    if layout.header and len(row.cells) < layout.width:
-        return
-    if layout.delimiter != SPACE and len(row.cells) < layout.width:
-        return
-    weights = max(len(row.cells), layout.width) <= 4 and all(map(is_number, row.cells[2:]))
-    if not weights or not (layout.numbered or len(row.cells) + layout.width == 5):
-        raise InputError(
-            f"{row} has {len(row.cells)} cells where most rows have {layout.width}; put names that "
-            "hold the delimiter in quotes, pass over titles with --skip-rows, or give --columns"
+            f"{row} has {cells} cells where most rows have {layout.width}; put names that hold "
+            "the delimiter in quotes, pass over titles with `skip_rows`, or give `columns`"
         )
 
 
-def _gives_sizes(first: Row, links: Links) -> bool:
-    """Whether the first row reads as `nodes links`, or as Matrix Market's `nodes nodes links`."""
-    sizes = [as_number(cell) for cell in first.cells]
-    rows = sum(len(sources) for sources, _ in links.blocks) - 1
-    if links.names.dtype == object or rows < 3 or sizes[1:] not in ([rows], [sizes[0], rows]):
-        return False
+def _check_first_row(layout: Layout, links: Links) -> None:
+    """Refuse a first link that the whole file shows could be a header or the graph's sizes."""
     (sources, targets), *later = links.blocks
-    blocks = [(sources[1:], targets[1:]), *later]
-    highest = links.names[max(ends.max(initial=0) for block in blocks for ends in block)]
-    return sizes[0] in (highest, highest + 1)
+    pair, blocks = [sources[0], targets[0]], [(sources[1:], targets[1:]), *later]
+    other = None
+    if layout.doubtful and not any(
+        (np.isin([a, b], pair).any(axis=0) & ((a != pair[0]) | (b != pair[1]))).any()
+        for a, b in blocks
+    ):
+        other = "a header"
+    nodes, *sizes = map(as_number, layout.first.cells)
+    if links.names.dtype != object and (rows := sum(len(a) for a, _ in blocks)) > 2:
+        highest = links.names[max(ends.max(initial=0) for block in blocks for ends in block)]
+        if highest <= rows == nodes and (sizes[0] or 0) >= rows:
+            other = 'the counts of a METIS file (`file_format="metis"`)'
+        elif nodes in (highest, highest + 1) and sizes in ([rows], [nodes, rows]):
+            other = "the counts of nodes and links"
+    if other:
+        raise InputError(
+            f"{layout.first} could be {other} or a link; say which with `header_row=True` or "
+            "`header_row=False`, or pass over titles with `skip_rows`"
+        )
 
 
-def _header_or_link(row: Row, other: str) -> InputError:
-    return InputError(
-        f"{row} could be {other} or a link; say which with --header-row or --no-header-row, "
-        "or pass over titles with --skip-rows"
-    )
-
-
-def _layout_notes(layout: Layout, comments: list[int]) -> list[str]:
+def _layout_notes(layout: Layout, reader: RowReader) -> list[str]:
     notes = []
     if layout.titles:
         more = f" and {len(layout.titles) - 1} more" if len(layout.titles) > 1 else ""
         notes.append(f"Skipped {layout.titles[0]}{more} above the links.")
-    if comments:
-        skipped = counted(len(comments), "comment")
-        notes.append(f"Skipped {skipped} among the links, from line {comments[0]}.")
-    if layout.header:
-        first, second = (layout.header.cell(end) or end + 1 for end in layout.ends)
+    if reader.comments:
+        skipped = counted(len(reader.comments), "comment")
+        notes.append(f"Skipped {skipped} among the links, from line {reader.comments[0]}.")
+    first, second = (layout.names[at] or at + 1 for at in layout.columns[:2])
+    if layout.header or layout.width > 2:
         notes.append(f"Took the links from the columns {first!r} and {second!r}.")
-    elif layout.width > 2:
-        first, second = (end + 1 for end in layout.ends)
-        notes.append(f"Took the links from columns {first} and {second} of {layout.width}.")
     return notes

@@ -1,6 +1,9 @@
 """Columns of ids into node indices, a batch at a time, so that they are never all in memory."""
 
-from typing import Any
+import re
+import unicodedata
+from decimal import Decimal
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -8,15 +11,22 @@ import pyarrow.compute as pc
 
 from oracles.csr import Indices
 from oracles.errors import InputError
-from oracles.files.arrays import as_arrow, as_numpy, texts
 from oracles.files.links import Links
-from oracles.files.read_options import ReadOptions
-from oracles.files.spelling import respelled
+from oracles.files.rows import SPREADSHEET_ERROR
+from oracles.words import counted
 
 BATCH_BYTES = 160 << 20
 
 SMALL_NUMBERS = 1 << 27
 """Ids below this stand for themselves until the end, and need no hash table."""
+
+_WHOLE = r"^((0|[1-9]\d*)(\.0+)?|\d(\.\d+)?[eE]\+[01]\d)$"
+_SPOILED = {
+    r"^\d[.,]\d{1,8}[eE]\+[1-9]\d$": "has lost digits, which merges nodes; save the ids as text",
+    f"^{SPREADSHEET_ERROR.pattern}$": "is a spreadsheet's error; mend those rows",
+    r"^[(\[]+(-?[\d.]+|'[^']*'),?$": "is part of a tuple or list; put each id in double quotes",
+    r"^(\[.*, .*\]|\d+: \d+)$": "is a list of nodes; see `file_format`, or give each link a row",
+}
 
 
 class Interner:
@@ -27,11 +37,10 @@ class Interner:
     """
 
     def __init__(self, *, typed: bool = False, two_sided: bool = False) -> None:
-        self._typed = typed
-        self._two_sided = two_sided
+        self._typed, self._two_sided = typed, two_sided
+        self._type = pa.int64()
         self._known = pa.nulls(0, pa.int64())
         self._pending: list[Any] = []
-        self._pending_bytes = 0
         self._codes: list[Indices] = []
         self._arcs: list[Indices] = []
 
@@ -42,74 +51,58 @@ class Interner:
         for side, ids in zip("LR", [sources, targets], strict=True):
             if self._two_sided:
                 ids = pc.utf8_replace_slice(ids, 0, 0, side)
-            if self._known.type == pa.int64() and (numbers := _as_numbers(ids)) is not None:
-                ids = numbers
-            else:
-                ids = ids.cast(pa.string())
-                self._use_text()
-            self._pending.append(ids)
-            self._pending_bytes += ids.nbytes
+            if self._type == pa.string() or (numbers := _as_numbers(ids)) is None:
+                self._type, numbers = pa.string(), ids.cast(pa.string())
+            self._pending.append(numbers)
         if directions is not None:
             arcs = pc.starts_with(directions, "directed", ignore_case=True)
-            self._arcs.append(as_numpy(arcs.cast(pa.int8())).astype(bool))
-        if self._pending_bytes > max(BATCH_BYTES, self._known.nbytes):
+            self._arcs.append(np.from_dlpack(arcs.cast(pa.int8())).astype(bool))
+        if sum(ids.nbytes for ids in self._pending) > max(BATCH_BYTES, self._known.nbytes):
             self._encode()
 
-    def has(self, name: str) -> bool:
-        self._settle()
-        return bool(pc.equal(self._known.cast(pa.string()), texts([name])[0]).true_count)
-
-    def links(self, options: ReadOptions) -> Links:
-        self._settle()
-        notes = ["Each column numbers its own nodes: L1, R1 and so on."] if self._two_sided else []
-        spelled = self._typed and self._known.type == pa.string()
-        names, ranks = _sorted(respelled(self._known, notes) if spelled else self._known)
-        self._recode(ranks)
-        codes, self._codes = self._codes, []
-        links = Links(names, list(zip(codes[::2], codes[1::2], strict=True)), notes=notes)
-        if self._arcs:
-            links.declare_directions(self._arcs, options)
-        pa.default_memory_pool().release_unused()
-        return links
-
-    def _use_text(self) -> None:
-        if self._known.type != pa.string():
-            self._settle()
-            self._known = self._known.cast(pa.string())
-
-    def _settle(self) -> None:
-        """Make every link so far a pair of places in `_known`."""
+    def links(self) -> Links:
         self._encode()
-        self._index_small_numbers()
+        if not self._codes:
+            raise InputError("it holds no links")
+        notes = ["Each column numbers its own nodes: L1, R1 and so on."] if self._two_sided else []
+        if len(known := self._known):
+            spelled = self._typed and self._type == pa.string()
+            names, ranks = _sorted(_respelled(known, notes) if spelled else known)
+            self._recode(ranks)
+        else:
+            names = self._index_small_numbers()
+        codes, self._codes = self._codes, []
+        pa.default_memory_pool().release_unused()
+        blocks = list(zip(codes[::2], codes[1::2], strict=True))
+        return Links(names, blocks, notes=notes).with_directions(self._arcs)
 
     def _encode(self) -> None:
+        """Make the pending ids places in `_known`, unless all so far are small numbers."""
         if not self._pending:
             return
-        pending, self._pending, self._pending_bytes = self._pending, [], 0
-        if (
-            len(self._known)
-            or pending[0].type == pa.string()
-            or pc.max(pa.chunked_array(pending)).as_py() >= SMALL_NUMBERS
-        ):
-            self._index_small_numbers()
-            encoded = pa.chunked_array([self._known, *pending]).dictionary_encode().chunks
+        pending, self._pending = [ids.cast(self._type) for ids in self._pending], []
+        text = self._type == pa.string()
+        if text or len(self._known) or pc.max(pa.chunked_array(pending)).as_py() >= SMALL_NUMBERS:
+            if self._codes and not len(self._known):
+                self._known = pa.array(self._index_small_numbers())
+            known = self._known.cast(self._type)
+            encoded = pa.chunked_array([known, *pending]).dictionary_encode().chunks
             self._known = encoded[-1].dictionary
             pending = [chunk.indices for chunk in encoded[-len(pending) :]]
         # One large array goes back to the system when it is freed, as many small ones would not.
-        codes = np.concatenate(list(map(as_numpy, pending)), dtype=np.int32)
+        codes = np.concatenate(list(map(np.from_dlpack, pending)), dtype=np.int32)
         self._codes += np.split(codes, np.cumsum(list(map(len, pending[:-1]))))
         pa.default_memory_pool().release_unused()
 
-    def _index_small_numbers(self) -> None:
-        if self._codes and not len(self._known):
-            seen = np.zeros(max(int(codes.max()) for codes in self._codes) + 1, bool)
-            for codes in self._codes:
-                seen[codes] = True
-            numbers = np.flatnonzero(seen).astype(np.int64, copy=False)
-            places = np.empty(len(seen), np.int32)
-            places[numbers] = np.arange(len(numbers))
-            self._recode(places)
-            self._known = as_arrow(numbers)
+    def _index_small_numbers(self) -> Indices:
+        seen = np.zeros(max(int(codes.max()) for codes in self._codes) + 1, bool)
+        for codes in self._codes:
+            seen[codes] = True
+        numbers = np.flatnonzero(seen).astype(np.int64, copy=False)
+        places = np.empty(len(seen), np.int32)
+        places[numbers] = np.arange(len(numbers))
+        self._recode(places)
+        return numbers
 
     def _recode(self, places: Indices) -> None:
         for codes in self._codes:
@@ -118,12 +111,11 @@ class Interner:
 
 def _as_numbers(ids: Any) -> Any:
     """The ids as int64 if `ids.as_number` takes each of them, or else None."""
-    if pa.types.is_string(ids.type):
-        if pc.ascii_is_decimal(ids).false_count:
-            return None
-        zeros = ids.filter(pc.starts_with(ids, "0"))
-        if (pc.max(pc.binary_length(zeros)).as_py() or 0) > 1:
-            return None
+    if pa.types.is_string(ids.type) and (
+        pc.ascii_is_decimal(ids).false_count
+        or (pc.max(pc.binary_length(ids.filter(pc.starts_with(ids, "0")))).as_py() or 0) > 1
+    ):
+        return None
     try:
         numbers = ids.cast(pa.int64())
     except pa.ArrowInvalid:
@@ -133,18 +125,33 @@ def _as_numbers(ids: Any) -> Any:
 
 def _sorted(known: Any) -> tuple[Indices, Indices]:
     """The distinct names in `ids.id_order`, and the place among them of each known id."""
-    if not len(known):
-        raise InputError("it holds no links")
     if (numbers := _as_numbers(known)) is not None:
-        names = as_numpy(numbers)
-        if (names[1:] > names[:-1]).all():
-            return names, np.arange(len(names), dtype=np.int32)
-        names, ranks = np.unique(names, return_inverse=True)
-        return names, ranks.astype(np.int32)
+        return np.unique(np.from_dlpack(numbers), return_inverse=True)
     encoded = known.dictionary_encode()
-    known = encoded.dictionary
+    known, places = encoded.dictionary, cast(Indices, np.from_dlpack(encoded.indices))
     keys = pa.RecordBatch.from_arrays([pc.utf8_length(known), known], ["length", "text"])
     order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
-    ranks = np.empty(len(known), np.int32)
-    ranks[as_numpy(order)] = np.arange(len(known))
-    return np.array(known.take(order).to_pylist(), object), ranks[as_numpy(encoded.indices)]
+    ranks = np.argsort(np.from_dlpack(order)).astype(np.int32)
+    return np.array(known.take(order).to_pylist(), object), ranks[places]
+
+
+def _respelled(ids: Any, notes: list[str]) -> Any:
+    """One spelling for accents, and `7` for `7.0` or `7e+00` where every id is a whole number."""
+    for name in ids.filter(pc.match_substring_regex(ids, "|".join(_SPOILED)))[:1].to_pylist():
+        fault = next(fault for sign, fault in _SPOILED.items() if re.match(sign, name))
+        raise InputError(f"the id {name[:70]!r} {fault}")
+    if not pc.match_substring_regex(ids, _WHOLE).false_count:
+        numbers = list(map(Decimal, ids.to_pylist()))
+        if all(number == int(number) for number in numbers):
+            ids = pa.array([str(int(number)) for number in numbers])
+    words = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))
+    if len(words) == 1 and str(words[0]).lower().rstrip(":") in ("total", "grand total", "sum"):
+        raise InputError(f"the row with {str(words[0])!r} is not a link; delete it")
+    if len(words) and not pc.match_substring_regex(words, r"^\d*[:,;]$").false_count:
+        raise InputError(f"the id {str(words[0])!r} ends in a separator; see `file_format`")
+    if 0 < 10 * len(words) < len(ids):
+        odd = f"{counted(len(words), 'node')} such as {str(words[0])!r}"
+        notes.append(f"Most ids are whole numbers, but those of {odd} are not.")
+    if pc.string_is_ascii(ids).false_count:
+        return pa.array([unicodedata.normalize("NFC", name) for name in ids.to_pylist()])
+    return ids

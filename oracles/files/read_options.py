@@ -6,42 +6,28 @@ from typing import Any
 from oracles.errors import InputError
 
 
-def _setting(text: str, metavar: str | None = None) -> Any:
-    return field(default=None, metadata={"help": text, "metavar": metavar})
+def _setting(text: str, metavar: str | None = None, cli: Any = None) -> Any:
+    return field(default=None, metadata={"help": text, "metavar": metavar, "cli": cli})
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Whatever is None is taken from the source itself."""
+    """Settings for reading a graph. Whatever is None is taken from the source itself."""
 
     directed: bool | None = _setting(
         "Read links as arcs, or ignore a declared direction. A bare edge list is undirected."
     )
     multigraph: bool | None = _setting("Keep repeated links as parallel links.")
-    attributes: Any = field(
-        default=None,
-        metadata={
-            "help": "A table of node attributes (CSV, TSV or Parquet) with a header.",
-            "metavar": "FILE",
-            "cli": str | None,
-        },
-    )
-    columns: Any = field(
-        default=None,
-        metadata={
-            "help": "The two columns that hold a link's ends, by name or by number from 1.",
-            "metavar": "FROM,TO",
-            "cli": str | None,
-        },
-    )
+    attributes: Any = _setting("A table of node attributes, with a header.", "FILE", str | None)
+    columns: Any = _setting("The columns of a link's ends: names or numbers.", "A,B", str | None)
     header_row: bool | None = _setting("Whether an edge list's first row names its columns.")
     skip_rows: int | None = _setting("Lines to skip at the top of an edge list.", "N")
     delimiter: str | None = _setting("What parts the columns: a character, tab or space.", "CHAR")
     encoding: str | None = _setting("The encoding of a text file that is not UTF-8.", "NAME")
     file_format: str | None = _setting(
-        "edges, mtx, graphml, gml, gexf, pajek or parquet, where the file's name misleads.", "NAME"
+        "edges, adjlist, metis, gml and so on, if misjudged.", "NAME"
     )
-    table: str | None = _setting("The table of links in your own SQLite database.", "NAME")
+    table: str | None = _setting("The table of links in a SQLite database or a workbook.", "NAME")
 
     def allow_only(self, kind: str, *names: str) -> None:
         """Refuse any other setting, which would have no effect on this kind of source."""
@@ -59,4 +45,4 @@ class SourceOptions(ReadOptions):
 
 def refuse(names: set[str], kind: str) -> None:
     if names:
-        raise InputError(f"--{min(names).replace('_', '-')} does not apply to {kind}")
+        raise InputError(f"`{min(names)}` does not apply to {kind}")

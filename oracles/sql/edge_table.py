@@ -11,16 +11,15 @@ import sqlalchemy as sa
 
 from oracles.components import largest_component, start_rank
 from oracles.errors import InputError, NodeUnavailable
-from oracles.files.columns import choose_ends
-from oracles.files.links import Links, bare_list_note
+from oracles.files.columns import SAMPLE_ROWS, link_columns
+from oracles.files.links import BARE_LIST_NOTES, Links
 from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
 from oracles.ids import as_id, id_order
 from oracles.local import LocalOracle, offered_directions
 from oracles.protocol import Direction, NodeId, Page, Traits
-from oracles.sql.database import ReadOnlyDatabase
+from oracles.sql.read_only import ReadOnlyDatabase
 
-SAMPLE_ROWS = 300
 BATCH_ROWS = 200_000
 
 
@@ -51,7 +50,7 @@ class EdgeTableOracle(LocalOracle):
         offered = offered_directions(bool(directed), directions)
         notes = [_columns_note(source, target)]
         if directed is None:
-            notes.append(bare_list_note(bool(multigraph)))
+            notes.append(BARE_LIST_NOTES[bool(multigraph)])
         if not self._indexed:
             notes.append("Read the whole table, because one of those columns has no index.")
         recipe = {name: value for name, value in vars(self._options).items() if value is not None}
@@ -118,13 +117,13 @@ class EdgeTableOracle(LocalOracle):
 
 
 def read_edge_table(path: Path, options: ReadOptions) -> Links:
-    from oracles.files.tables import from_batches
+    from oracles.files.frames import from_batches
 
     with ReadOnlyDatabase(path) as database, database.reading():
         source, target = _end_columns(database, options)
         query = sa.select(source, target).where(source.is_not(None), target.is_not(None))
         batches = database.connection.execute(query).partitions(BATCH_ROWS)
-        links = from_batches((list(zip(*rows, strict=True)) for rows in batches), options)
+        links = from_batches(list(zip(*rows, strict=True)) for rows in batches)
     links.notes.append(_columns_note(source, target))
     return links
 
@@ -143,7 +142,7 @@ def _end_columns(database: ReadOnlyDatabase, options: ReadOptions) -> list[sa.Co
     try:
         if not sample:
             raise InputError("it holds no links")
-        ends = choose_ends(header, sample, options.columns)
+        ends = link_columns(header, sample, options.columns)[:2]
     except InputError as error:
         raise InputError(f"{database.path}, table {name}: {error}") from None
     return list(sa.table(name, *(sa.column(header[end]) for end in ends)).c)

@@ -16,8 +16,8 @@ from oracles.graph import Graph
 from oracles.ids import as_id
 from oracles.local import LocalOracle, offered_directions
 from oracles.protocol import Direction, NodeId, Page, Traits
-from oracles.sql import schema
-from oracles.sql.database import ReadOnlyDatabase
+from oracles.sql import store_format
+from oracles.sql.read_only import ReadOnlyDatabase
 
 
 class StoreOracle(LocalOracle):
@@ -38,7 +38,7 @@ class StoreOracle(LocalOracle):
             notes=tuple(facts["notes"]),
             recipe=recipe | ({"out_only": True} if offered == ("out",) else {}),
         )
-        nodes = schema.nodes.c
+        nodes = store_format.nodes.c
         self._out_query, self._in_query = (
             database.compiled(sa.select(column, nodes.attributes).where(nodes.id == ""))
             for column in (nodes.links, nodes.in_links if facts["directed"] else nodes.links)
@@ -56,8 +56,8 @@ class StoreOracle(LocalOracle):
 
     def _start(self, seed: int, mutual: bool) -> NodeId:
         rank = start_rank(seed, self._facts["starts"][mutual], mutual)
-        block, place = divmod(rank, schema.STARTS_PER_ROW)
-        query = sa.select(schema.starts.c.ids).filter_by(mutual=mutual, block=block)
+        block, place = divmod(rank, store_format.STARTS_PER_ROW)
+        query = sa.select(store_format.starts.c.ids).filter_by(mutual=mutual, block=block)
         with self._database.reading():
             node: NodeId = self._database.connection.execute(query).scalar_one()[place]
         return node
@@ -70,14 +70,14 @@ class StoreOracle(LocalOracle):
 def is_store(path: Path) -> bool:
     try:
         with ReadOnlyDatabase(path) as database:
-            return _pragma(database, "application_id") == schema.APPLICATION_ID
+            return _pragma(database, "application_id") == store_format.APPLICATION_ID
     except InputError:
         return False
 
 
 def read_store(path: Path) -> Graph:
     """The whole graph that was imported."""
-    nodes = schema.nodes.c
+    nodes = store_format.nodes.c
     with ReadOnlyDatabase(path) as database, database.reading():
         facts = _read_facts(database)
         texts = database.connection.scalars(sa.select(nodes.id).order_by(nodes.position)).all()
@@ -94,7 +94,7 @@ def read_store(path: Path) -> Graph:
                 values = msgspec.json.decode(row.attributes)
                 for key, column in attributes.items():
                     column.append(values.get(key))
-    kept = {name: facts[name] for name in schema.GRAPH_FACTS}
+    kept = {name: facts[name] for name in store_format.GRAPH_FACTS}
     kept["notes"] = tuple(kept["notes"])
     offsets, targets = np.cumsum(degrees, dtype=np.int64), np.concatenate(blocks)
     return replace(graph, offsets=offsets, targets=targets, attributes=attributes, **kept)
@@ -107,16 +107,16 @@ def _pragma(database: ReadOnlyDatabase, name: str) -> int:
 
 def _read_facts(database: ReadOnlyDatabase) -> dict[str, Any]:
     with database.reading():
-        if _pragma(database, "application_id") != schema.APPLICATION_ID:
+        if _pragma(database, "application_id") != store_format.APPLICATION_ID:
             tables = ", ".join(database.tables()[:12]) or "none"
             raise InputError(
                 f"{database.path} is not a store that walkcensus import built; if one of its "
-                f"tables holds links, name it with --table (it has: {tables})"
+                f"tables holds links, name it with `table` (it has: {tables})"
             )
-        if (version := _pragma(database, "user_version")) > schema.VERSION:
+        if (version := _pragma(database, "user_version")) > store_format.VERSION:
             raise InputError(
                 f"{database.path} is a store of format {version}, and this walkcensus reads up to "
-                f"{schema.VERSION}; upgrade walkcensus"
+                f"{store_format.VERSION}; upgrade walkcensus"
             )
-        rows = database.connection.execute(schema.facts.select())
+        rows = database.connection.execute(store_format.facts.select())
         return {name: msgspec.json.decode(value) for name, value in rows}

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from oracles import InputError, generators, load_graph
-from oracles.summary import summarise
+from oracles.components import summarise
 
 
 @pytest.mark.parametrize("kind", ["pa", "er", "smallworld", "communities", "digraph"])

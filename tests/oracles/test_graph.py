@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oracles import InputError, csr, load_graph
-from oracles.components import component_labels
-from oracles.summary import summarise
+from oracles.components import largest_component, summarise
 
 PAIRS = st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25)), min_size=1, max_size=70)
 
@@ -38,10 +37,12 @@ def test_lists_views_and_components_agree_with_networkx(monkeypatch):
         assert lists(graph.mutual) == expected_lists(mutual)
         assert lists(load_graph(pairs, multigraph=True)) == expected_lists(nx.MultiGraph(pairs))
         for is_mutual, truth in [(False, nx.Graph(pairs)), (True, mutual)]:
-            roots = graph.names[component_labels(graph, mutual=is_mutual)]
-            assert roots.tolist() == [
-                min(nx.node_connected_component(truth, n)) for n in graph.names
-            ]
+            largest = max(sorted(map(sorted, nx.connected_components(truth))), key=len)
+            assert graph.names[largest_component(graph, mutual=is_mutual)].tolist() == largest
+        for read in (graph, load_graph(pairs), load_graph(pairs, multigraph=True)):
+            rest = nx.restricted_view(nx.Graph(pairs), [], list(nx.Graph(pairs).edges(min(arcs))))
+            largest = max(sorted(map(sorted, nx.connected_components(rest))), key=len)
+            assert read.names[largest_component(read, without=frozenset([0]))].tolist() == largest
         assert summarise(graph)["components"] == nx.number_weakly_connected_components(arcs)
 
     check()

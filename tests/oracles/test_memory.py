@@ -60,7 +60,7 @@ def test_the_recipe_makes_the_oracle_again_and_the_name_shows_a_change(tmp_path,
 
 def test_an_option_for_another_kind_of_source_is_refused():
     assert open_source("lesmis", rate=None, timeout=30.0, out_only=False).traits.local
-    with pytest.raises(InputError, match="--rate does not apply to a graph"):
+    with pytest.raises(InputError, match="`rate` does not apply to a graph"):
         open_source("lesmis", rate="1/s")
-    with pytest.raises(InputError, match="--delimiter does not apply to an API"):
+    with pytest.raises(InputError, match="`delimiter` does not apply to an API"):
         open_source("http://127.0.0.1:1/{node}", delimiter=",")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from crawler.cli.flags import with_flags
 from crawler.cli.shared import AsJson
 from crawler.formatting import printable
 from oracles.files.read_options import ReadOptions
@@ -18,10 +19,11 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Count a graph's true nodes, edges and components, and say how it was read."""
+    from oracles.components import summarise
     from oracles.files.loading import load_graph
-    from oracles.summary import summarise
 
     summary = summarise(load_graph(graph, **vars(read)))
+    summary["notes"] = list(map(with_flags, summary["notes"]))
     print(json.dumps(summary) if as_json else _as_text(summary))
 
 

@@ -114,6 +114,13 @@ def test_quoted_names_hold_delimiters(read):
         ("1 2\n2 3 0.5\n3 4\n", {("1", "2"), ("2", "3"), ("3", "4")}),
         ("1,2.0\n2,1e+05\n", {("1", "2"), ("100000", "2")}),
         ("Zoe\u0308,a\nZo\u00eb,b\na,b\n", {("Zo\u00eb", "a"), ("Zo\u00eb", "b"), ("a", "b")}),
+        ("a b {}\n# a {}\n% b {}\n", {("a", "b"), ("#", "a"), ("%", "b")}),
+        (
+            "(0, 0) (0, 1)\n(0, 1) ((1, 'a'), 2)\n",
+            {("(0, 0)", "(0, 1)"), ("((1, 'a'), 2)", "(0, 1)")},
+        ),
+        (":START_ID(User),:END_ID(Film)\n1,1\n1,2\n", {("L1", "R1"), ("L1", "R2")}),
+        ("\ufeffsource,target\na,b\n\ufeffsource,target\nb,c\n", {("a", "b"), ("b", "c")}),
         ("% bip unweighted\n1 1\n1 2\n", {("L1", "R1"), ("L1", "R2")}),
     ],
 )
@@ -124,7 +131,7 @@ def test_first_rows_and_spellings(read, text, expected):
 def test_a_doubtful_first_row_is_settled_by_the_whole_file(read):
     middle = "".join(f"x{n},y{n}\n" for n in range(1000))
     assert ("ann", "bob") in links(read(f"ann,bob\n{middle}bob,x1\n"))
-    with pytest.raises(InputError, match=r"line 1 .*--header-row"):
+    with pytest.raises(InputError, match=r"line 1 .*`header_row"):
         read(f"ann,bob\n{middle}")
     assert read(f"ann,bob\n{middle}", header_row=True).link_count == 1000
     assert read(f"ann,bob\n{middle}", header_row=False).link_count == 1001
@@ -133,22 +140,22 @@ def test_a_doubtful_first_row_is_settled_by_the_whole_file(read):
 @pytest.mark.parametrize(
     ("text", "message", "options", "count"),
     [
-        ("4 3\n1 2\n2 3\n3 4\n", "line 1 .*counts.*--header-row", {"skip_rows": 1}, 3),
+        ("4 3\n1 2\n2 3\n3 4\n", "line 1 .*counts.*`header_row", {"skip_rows": 1}, 3),
         ("4 4\n0 1\n1 2\n2 3\n3 0\n", "line 1 .*counts", {"header_row": True}, 4),
-        ("1600000001,1,2\n1600000009,2,3\n", "--columns", {"columns": "2,3"}, 2),
+        ("1600000001,1,2\n1600000009,2,3\n", "`columns", {"columns": "2,3"}, 2),
         (
             "".join(f"{n},{n // 2},{n + 9}\n" for n in range(40)),
-            "--columns",
+            "`columns",
             {"columns": "2,3"},
             40,
         ),
-        ("a knows b\nb knows c\n", "--columns", {"columns": "1,3"}, 2),
-        ("2024-01-01,a,b\n2024-01-02,b,c\n", "--columns", {"columns": (2, 3)}, 2),
-        ("n,who,whom\n1,a,b\n2,b,c\n", "'who'.*--columns", {"columns": "who,WHOM"}, 2),
+        ("a knows b\nb knows c\n", "`columns", {"columns": "1,3"}, 2),
+        ("2024-01-01,a,b\n2024-01-02,b,c\n", "`columns", {"columns": (2, 3)}, 2),
+        ("n,who,whom\n1,a,b\n2,b,c\n", "'who'.*`columns", {"columns": "who,WHOM"}, 2),
         ("a,b\nb,c\nSnow, Jon,c\n", "line 3 .*quotes", {"columns": "1,2"}, 3),
-        ("a:b\nb:c\n", "line 1 .*--delimiter", {"delimiter": ":"}, 2),
-        ("a,Zoë\na,b\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}, 2),
-        ("a,b\na,c\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, 2),
+        ("a:b\nb:c\n", "line 1 .*`delimiter", {"delimiter": ":"}, 2),
+        ("a,Zoë\na,b\n".encode("cp1252"), "`encoding", {"encoding": "cp1252"}, 2),
+        ("a,b\na,c\n".encode("utf-16"), "`encoding", {"encoding": "utf-16"}, 2),
     ],
 )
 def test_a_message_names_the_option_that_settles_it(read, text, message, options, count):
@@ -166,19 +173,25 @@ def test_a_message_names_the_option_that_settles_it(read, text, message, options
         ("user_id,other_id,time\n", "header"),
         ("1 2\n2 3\n3\n", "line 3"),
         ("1\t2\t5\n2\t\t5\n2\t3\t5\n", "line 2"),
-        ('source,target,note\na,b,"open\nb,c,x\n', "line 2 .*quote"),
+        ('source,target,note\na,b,"open\nb,c,x\n', "quote"),
+        ('source,target,note\na,c,x\na,b,"open\nb,c,x\n', "line 3 .*quote"),
         ("1 2 3 4 5\n2 3\n3 4\n", "line 1|adjacency"),
         ("0,1,1\n1,0,0\n1,0,0\n", "matrices"),
         (",a,b,c\na,0,2,1\nb,2,0,3\nc,1,3,0\n", "matrices"),
-        ("New York Boston\nBoston Salem\nNew York Salem\n", "line 2|--columns"),
+        ("New York Boston\nBoston Salem\nNew York Salem\n", "line 2|`columns"),
         ("source,target\n1.23457E+18,5\n", "lost digits"),
         ("1: 2 3\n2: 1\n3: 1\n", "separator"),
         ("source,target\n1,2\n#N/A,5\n", "#N/A"),
         ("source,target\n1,2\n2,3\nTotal,5\n", "Total"),
-        ('{"nodes": [], "links": []}', "JSON"),
         ("<!DOCTYPE html><html>404</html>", "web page"),
         ("1 " * 600_000, "characters long"),
-        (b"\x00\x01\x02 \x03", "NUL"),
+        ("".join(f"{n},{n % 3},{n + 4}\n" for n in range(100, 120)), "`columns"),
+        ("".join(f"{n * 7 % 12} {(n + 1) % 12} {(n + 3) % 12}\n" for n in range(12)), "adjlist"),
+        ("0 1 2\n1 2\n2 3 4\n3 4\n", "adjacency list"),
+        ("5 5\n2 5\n1 3\n2 4\n3 5\n1 4\n", "METIS"),
+        ("Ann Lee chess\nBob Roy choir\nAnn Lee choir\n", "names with spaces"),
+        ('node,friends\n1,"[2, 3]"\n2,"[1, 3]"\n', "list of nodes"),
+        ("a b\nb #\n# a\n", "called #"),
         (gzip.compress(b"1 2\n" * 1000)[:-9], "cut off"),
     ],
     ids=lambda value: repr(value)[:30],

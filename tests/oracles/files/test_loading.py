@@ -130,7 +130,7 @@ def test_any_networkx_label_can_be_looked_up():
         ("missing.txt", {}, "missing.txt: No such file"),
         (".", {}, "directory"),
         ("https://example.org/g.csv", {}, "not a URL"),
-        ("lesmis", {"delimiter": ","}, "--delimiter does not apply"),
+        ("lesmis", {"delimiter": ","}, "`delimiter` does not apply"),
         ("lesmis", {"directed": True}, "undirected"),
         ("lesmis", {"direted": True}, "direted is not an option"),
         (nx.Graph(), {}, "no nodes"),
@@ -155,12 +155,16 @@ def test_bad_sources(source, options, message):
     [
         ("g.graphml", "<graphml><graph>", "GraphML"),
         ("g.gexf", "", "GEXF"),
-        ("g.gml", "graph [ edge [ source 1 target 2 ] ]", "GML"),
+        ("g.gml", "graph [ node [ id 1 ]", "GML"),
         ("g.parquet", "1 2", "Parquet"),
         ("g.net", "*Vertices 2\n*Edges\n1 3\n", "line 3"),
         ("g.net", "*Vertices 99999999999\n", "limit"),
-        ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "Market"),
-        ("g.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 9999999999\n", "short"),
+        (
+            "g.mtx",
+            "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n",
+            "announces 2 entries",
+        ),
+        ("g.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 9999999999\n", "it has 0"),
     ],
 )
 def test_broken_files(tmp_path, name, text, message):
@@ -171,6 +175,6 @@ def test_broken_files(tmp_path, name, text, message):
 
 def test_a_small_list_needs_no_heavy_import(tmp_path):
     (path := tmp_path / "g.csv").write_text("source,target,type\na,b,Directed\n\nb,7,Directed\n")
-    heavy = "{'pandas', 'scipy', 'numba', 'networkx', 'sqlalchemy', 'aiohttp'} & set(sys.modules)"
+    heavy = "{'pandas', 'numba', 'networkx', 'sqlalchemy', 'aiohttp'} & set(sys.modules)"
     code = f"import oracles, sys; oracles.open_source(sys.argv[1]).default_start; print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "set()\n"

@@ -61,7 +61,7 @@ def test_the_name_changes_with_the_database(tmp_path):
     [
         ({"table": "links"}, "no table 'links'.*my links"),
         ({"table": "my links", "columns": "a,b"}, "no column 'a'.*'from'"),
-        ({"table": "my links", "delimiter": ","}, "--delimiter does not apply"),
+        ({"table": "my links", "delimiter": ","}, "`delimiter` does not apply"),
     ],
 )
 def test_bad_options(tmp_path, options, message):

@@ -16,7 +16,7 @@ from oracles import (
     load_graph,
     open_source,
 )
-from oracles.sql import writing
+from oracles.sql import importing
 
 FIXTURES = Path(__file__).parents[3] / "fixtures"
 
@@ -70,10 +70,10 @@ def test_nothing_is_overwritten_but_a_store_on_request(tmp_path):
         with pytest.raises(InputError, match="not a store"):
             import_graph("lesmis", path, overwrite=True)
         assert path.read_bytes() == before
-    with pytest.raises(InputError, match=r"not a store.*--table.*mine"):
+    with pytest.raises(InputError, match=r"not a store.*`table`.*mine"):
         open_source(other)
     import_graph(text, store := tmp_path / "g.db")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="`overwrite`"):
         import_graph("lesmis", store)
     import_graph("lesmis", store, overwrite=True)
     assert load_graph(store).node_count == 77
@@ -86,7 +86,7 @@ def test_a_failed_import_leaves_things_as_they_were(tmp_path, monkeypatch, failu
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(writing, "_write_starts", fail)
+    monkeypatch.setattr(importing, "_write_starts", fail)
     with pytest.raises((KeyboardInterrupt, WalkcensusError)):
         import_graph("lesmis", path, overwrite=True)
     assert list(tmp_path.iterdir()) == [path]
@@ -107,5 +107,5 @@ def test_later_and_damaged_stores_are_refused(tmp_path):
 def test_a_store_is_not_read_another_way():
     path = FIXTURES / "stores" / "format-1.db"
     assert open_source(path, directed=True, out_only=True).traits.directions == ("out",)
-    with pytest.raises(InputError, match="--multigraph does not apply to a store"):
+    with pytest.raises(InputError, match="`multigraph` does not apply to a store"):
         open_source(path, multigraph=True)

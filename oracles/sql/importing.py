@@ -16,7 +16,7 @@ from oracles.csr import node_blocks
 from oracles.errors import InputError, WalkcensusError
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
-from oracles.sql import schema
+from oracles.sql import store_format
 from oracles.sql.store import is_store
 
 
@@ -53,7 +53,7 @@ def _check_place(path: Path, overwrite: bool) -> None:
         if not is_store(path):
             raise InputError(f"{path} exists and is not a store; choose another name")
         if not overwrite:
-            raise InputError(f"{path} is already a store; --overwrite replaces it")
+            raise InputError(f"{path} is already a store; `overwrite` replaces it")
 
 
 def _write(graph: Graph, path: Path) -> None:
@@ -64,25 +64,25 @@ def _write(graph: Graph, path: Path) -> None:
         for pragma in (
             "journal_mode = OFF",
             "synchronous = OFF",
-            f"application_id = {schema.APPLICATION_ID}",
-            f"user_version = {schema.VERSION}",
+            f"application_id = {store_format.APPLICATION_ID}",
+            f"user_version = {store_format.VERSION}",
         ):
             connection.exec_driver_sql(f"PRAGMA {pragma}")
-        for table in schema.metadata.sorted_tables:
+        for table in store_format.metadata.sorted_tables:
             connection.execute(sa.schema.CreateTable(table))
-        insert = str(schema.nodes.insert().compile(connection))
+        insert = str(store_format.nodes.insert().compile(connection))
         for first, last in node_blocks(graph.offsets):
             connection.exec_driver_sql(insert, _node_rows(graph, first, last))
-        schema.nodes_by_id.create(connection)
+        store_format.nodes_by_id.create(connection)
         sizes = [
             _write_starts(connection, graph, mutual)
             for mutual in (False, True)[: 1 + graph.directed]
         ]
-        facts = {name: getattr(graph, name) for name in schema.GRAPH_FACTS}
+        facts = {name: getattr(graph, name) for name in store_format.GRAPH_FACTS}
         facts |= {"fingerprint": graph.fingerprint, "starts": sizes}
         facts |= {"numbered": graph.names.dtype != object, "attributes": list(graph.attributes)}
         connection.execute(
-            schema.facts.insert(),
+            store_format.facts.insert(),
             [{"name": name, "value": _json(value)} for name, value in facts.items()],
         )
 
@@ -113,7 +113,9 @@ def _json(value: Any) -> str:
 
 def _write_starts(connection: sa.Connection, graph: Graph, mutual: bool) -> int:
     members = largest_component(graph, mutual=mutual)
-    for block, first in enumerate(range(0, len(members), schema.STARTS_PER_ROW)):
-        ids = graph.names[members[first : first + schema.STARTS_PER_ROW]].tolist()
-        connection.execute(schema.starts.insert(), {"mutual": mutual, "block": block, "ids": ids})
+    for block, first in enumerate(range(0, len(members), store_format.STARTS_PER_ROW)):
+        ids = graph.names[members[first : first + store_format.STARTS_PER_ROW]].tolist()
+        connection.execute(
+            store_format.starts.insert(), {"mutual": mutual, "block": block, "ids": ids}
+        )
     return len(members)

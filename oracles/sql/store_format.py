@@ -11,7 +11,7 @@ VERSION = 1
 STARTS_PER_ROW = 1024
 
 GRAPH_FACTS = ("label", "directed", "multigraph", "notes", "self_links", "repeats")
-"""The fields of a `Graph` that `facts` holds, beside what `writing` derives from it."""
+"""The fields of a `Graph` that `facts` holds, beside what `importing` derives from it."""
 
 metadata = sa.MetaData()
 
