@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 import typer
 
 from crawler.cli import commands
+from crawler.cli.flags import with_flags
 from crawler.cli.groups import with_groups
 from crawler.formatting import printable
 from oracles.errors import InputError, WalkcensusError
@@ -55,5 +56,5 @@ def main() -> None:
         build_app()(prog_name="walkcensus")
     except (WalkcensusError, OSError) as error:
         notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
-        print(printable(f"walkcensus: {error}{notes}"), file=sys.stderr)
+        print(printable(with_flags(f"walkcensus: {error}{notes}")), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

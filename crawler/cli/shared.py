@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from crawler.cli.flags import with_flags
 from crawler.result import Result
 
 DEFAULT_DB = "walkcensus.db"
@@ -16,4 +17,4 @@ Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 
 def show(result: Result, as_json: bool) -> None:
-    print(json.dumps(result.to_dict()) if as_json else result)
+    print(json.dumps(result.to_dict()) if as_json else with_flags(str(result)))
