@@ -100,7 +100,7 @@ class MockApi:
     @property
     def start(self) -> str:
         """A seeded start in the largest component, as a user would type it."""
-        return self._dialect.typed(self._network.start())
+        return self._dialect.typed(self._network.starts()[0])
 
     @property
     def memory(self) -> MemoryOracle:

@@ -15,6 +15,9 @@ from oracles.mock.behaviour import MockOptions
 from oracles.paged import NEWCOMER, OrderedLists, reported_counts
 from oracles.protocol import Direction, NodeId
 
+WHOLE = 2**62
+"""The size of a page that holds any list."""
+
 
 class NotRecorded(Exception):
     """A request for something that the recorded crawl never fetched."""
@@ -52,6 +55,8 @@ class ServedNetwork:
     """
 
     recorded = False
+    page_size: int | None = None
+    """The size of the pages in which it was recorded."""
 
     def __init__(
         self,
@@ -80,9 +85,9 @@ class ServedNetwork:
         private = map(self.graph.name, self._private)
         return MemoryOracle(self.graph, private=private, directions=self.directions)
 
-    def start(self) -> int:
-        """A seeded node in the largest component."""
-        return self.graph.index(self.memory.default_start(self._options.seed))
+    def starts(self) -> list[int]:
+        """Where to start a crawl: at a seeded node in the largest component."""
+        return [self.graph.index(self.memory.default_start(self._options.seed))]
 
     def advance(self, requests: int) -> None:
         """Let the churn run on to where it is after that many requests."""
@@ -122,21 +127,24 @@ class ServedNetwork:
     def has_nonsense_counts(self, node: int) -> bool:
         return bool(self._options.counts_nonsense and self._nonsense[node % self._size])
 
-    def part(self, node: int, direction: Direction, offset: int, size: int) -> ListPart:
-        """Up to `size` entries of a list, from `offset` on."""
-        whole = self._lists.of(node % self._size, direction, self._stage)
-        return self._cut(whole, offset, size, len(whole))
+    def part(
+        self, node: int, direction: Direction, offset: int, size: int, may_be_short: bool = False
+    ) -> ListPart:
+        """`size` entries of a list from `offset` on. It has fewer at the end of the list, and
+        elsewhere only if it `may_be_short`."""
+        whole = self._whole(node, direction)
+        shown, end = whole[: self._options.list_cap], offset + size
+        following = Position(end) if end < len(shown) else None
+        return ListPart(self._as_now(shown[offset:end]), following, len(whole))
 
     def sample(self, node: int, direction: Direction, size: int, seed: object) -> list[int]:
         """Entries of a list drawn uniformly without replacement."""
-        whole = self._lists.of(node % self._size, direction, self._stage)
+        whole = self._whole(node, direction)
         places = random.Random(f"{node} {seed}").sample(range(len(whole)), min(size, len(whole)))
         return self._as_now(whole[places])
 
-    def _cut(self, whole: Indices, offset: int, size: int, total: int | None) -> ListPart:
-        shown, end = whole[: self._options.list_cap], offset + size
-        following = Position(end) if end < len(shown) else None
-        return ListPart(self._as_now(shown[offset:end]), following, total)
+    def _whole(self, node: int, direction: Direction) -> Indices:
+        return self._lists.of(node % self._size, direction, self._stage)
 
     def _as_now(self, listed: Indices) -> list[int]:
         if self._churn:

@@ -92,7 +92,7 @@ class Bluesky(Dialect):
         if not issued:
             return refusal
         node = self.network.graph.find(str(request.params.get("identifier")))
-        account = self._profile(self.network.start() if node is None else node)
+        account = self._profile(self.network.starts()[0] if node is None else node)
         return MockReply(account | {"accessJwt": issued[0], "refreshJwt": issued[1]})
 
     def bad_request(self, why: str) -> MockReply:

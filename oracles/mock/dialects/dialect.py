@@ -14,7 +14,7 @@ from aiohttp import BasicAuth
 
 from oracles.mock.access import RateWindow, TokenIssuer, TokenProblem
 from oracles.mock.behaviour import MockOptions
-from oracles.mock.served import ListPart, Position, ServedNetwork
+from oracles.mock.served import WHOLE, ListPart, Position, ServedNetwork
 from oracles.protocol import Direction, NodeId
 
 TOKEN_PATH = "/oauth/token"
@@ -155,22 +155,22 @@ class Dialect(ABC):
         direction: Direction,
         at: Position,
         size: int,
-        may_stall: bool = True,
+        by_cursor: bool = True,
     ) -> ListPart:
         """A page of a list, or what the request's fault makes of it.
 
-        Only a page that ends in a cursor `may_stall`: be empty, and lead on to the real one.
+        Only in a list that is read `by_cursor` can a short or empty page lead on to the rest.
         """
         if request.fault == "blank":
             return ListPart([], None, 0)
-        part = self.network.part(node, direction, at.offset, size)
-        if request.fault == "empty" and may_stall:
+        part = self.network.part(node, direction, at.offset, size, by_cursor)
+        if request.fault == "empty" and by_cursor:
             return ListPart([], Position(at.offset, at.stalls + 1), part.total)
         return part
 
     def whole(self, request: MockRequest, node: int, direction: Direction) -> list[int]:
         """A list that is not paged."""
-        return self.page(request, node, direction, Position(), 2**62, may_stall=False).nodes
+        return self.page(request, node, direction, Position(), WHOLE, by_cursor=False).nodes
 
     def is_later_page(self, request: MockRequest) -> bool:
         """Whether the request counts against the rate for later pages."""

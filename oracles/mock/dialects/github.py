@@ -58,7 +58,7 @@ class GitHub(Dialect):
         number = max(1, int(request.query.get("page", 1)))
         direction: Direction = "out" if kind == "following" else "in"
         at = Position((number - 1) * size)
-        part = self.page(request, node, direction, at, size, may_stall=False)
+        part = self.page(request, node, direction, at, size, by_cursor=False)
         pages = {"prev": number - 1, "first": 1} if number > 1 else {}
         if part.following:
             pages |= {"next": number + 1, "last": math.ceil((part.total or 0) / size)}

@@ -58,7 +58,7 @@ class Plain(Dialect):
                 raise ValueError("there is no page with that number")
             at = at if "cursor" in query else Position(int(query["page"]) * self.page_size)
         listed, following, total = self.page(
-            request, node, direction, at, self.page_size, may_stall="seek" not in abilities
+            request, node, direction, at, self.page_size, by_cursor="seek" not in abilities
         )
         path = "/neighbours/" + path_segment(name)
         body: dict[str, Any] = {
