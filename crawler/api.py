@@ -16,7 +16,7 @@ from crawler.result import Result
 from crawler.settings import Limits, Settings
 from oracles.errors import InputError
 from oracles.files.read_options import SourceOptions
-from oracles.http.options import ApiOptions
+from oracles.http import ApiOptions
 from oracles.protocol import Traits
 
 

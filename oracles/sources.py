@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oracles.files.read_options import SourceOptions, refuse
-from oracles.http import is_api, open_api
-from oracles.http.options import ApiOptions
+from oracles.http import ApiOptions, is_api, open_api
 from oracles.protocol import PagedOracle
 from oracles.sql import is_sqlite
 

@@ -1,32 +1,43 @@
 """The oracle over an HTTP API."""
 
 import dataclasses
+import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import urlsplit
 
 import msgspec
 
-from oracles.errors import InputError, NodeUnavailable, OracleError, RequestFailed
-from oracles.http import PROFILES, is_url
-from oracles.http.options import ApiOptions
-from oracles.http.profile import Listing, Lookup, bare_profile, load_profile
+from oracles.errors import (
+    BatchTooLarge,
+    InputError,
+    NodeUnavailable,
+    OracleError,
+    RequestFailed,
+    Throttled,
+)
+from oracles.http import PROFILES, ApiOptions, is_url
+from oracles.http.batches import Entry, ask_about
+from oracles.http.expressions import Expression
+from oracles.http.graphql_calls import top_fields
+from oracles.http.list_reader import ListReader, Place, Values, count, rule_for, words_in
+from oracles.http.paging import OnePage, Undeclared
+from oracles.http.profile import Batch, CountsRoute, Listing, bare_profile, load_profile
 from oracles.http.rates import parse_rates
-from oracles.http.reply import Reply
-from oracles.http.secrets import Secrets
-from oracles.http.server import Server
-from oracles.http.verdicts import REDIRECTS, Judge, Rule
-from oracles.protocol import Attributes, Direction, NodeId, Page, Quota, Traits
+from oracles.http.replies import Reply
+from oracles.http.routes import ManyRoute, Route, map_text
+from oracles.http.secrets import Secrets, fingerprint_of, is_token_header
+from oracles.http.server import Server, split_origin
+from oracles.protocol import Counts, Direction, NodeId, Page, RequestKind, Traits
 
 POLITE_RATE = "10/s"
 """For a server on another machine, when neither the profile nor the user gives a rate."""
 
-_IDS = list[str | int]
-
 
 class HttpOracle:
-    """An API as a `PagedOracle` and `Resolver`, to be used inside `async with`.
+    """An API as an oracle, to be used inside `async with`. Its `traits` say what it offers.
 
     `source` is a shipped profile's name, a TOML file, or a URL with `{node}` in it. `options` are
     the fields of `ApiOptions`.
@@ -40,65 +51,123 @@ class HttpOracle:
         multigraph: bool | None = None,
         **options: Any,
     ) -> None:
-        self._secrets = Secrets()
+        self._secrets = secrets = Secrets()
         settings = ApiOptions(**options)
-        if settings.base_url:
-            base_url = self._secrets.take_from_url(settings.base_url)
-            settings = dataclasses.replace(settings, base_url=base_url)
+        addresses = {name: getattr(settings, name) for name in ("base_url", "token_url")}
+        masked: Any = {name: url and secrets.take_from_url(url) for name, url in addresses.items()}
+        settings = dataclasses.replace(settings, **masked)
         source = str(source)
         if is_url(source):
             if settings.base_url:
-                raise InputError("--base-url goes with a profile, not with a URL")
-            source = self._secrets.take_from_url(source)
-            profile = bare_profile(source, directed, bool(multigraph))
+                raise InputError("`base_url` goes with a profile, not with a URL")
+            source = secrets.take_from_url(source)
+            self.profile = bare_profile(source, directed, bool(multigraph))
         else:
-            profile = load_profile(source)
+            self.profile = load_profile(source)
             source = source if source in PROFILES else os.path.abspath(source)
-        if directed and "any" in profile.lists:
+        profile = self.profile
+        profile.multigraph |= bool(multigraph)
+        if directed and profile.directions == ("any",):
             raise InputError("this profile is undirected: call its list [lists.out] to direct it")
-        self._profile = profile
 
-        routes: list[Listing | Lookup] = [*profile.lists.values(), *profile.resolve]
-        urls = [self._locate(route.url, settings.base_url) for route in routes]
-        self._server = Server(urls[0], profile, settings, self._secrets)
-        for route, url in zip(routes, urls, strict=True):
-            route.url = self._server.template(url)
-        for listing in profile.lists.values():
-            listing.rules += profile.rules
-        self._judge = Judge(self._secrets.mask, self._server.token_advice)
+        self._connect(settings)
+        name = self._name(source, settings)
+        for route in profile.routes:
+            route.body = map_text(route.body, secrets.reveal)
+            route.variables = map_text(route.variables, secrets.reveal)
+        self._values = Values(self._server, profile.id_prefix)
+        self._readers = {
+            key: ListReader(listing, profile, self._server, key if profile.kinds else None)
+            for key, listing in profile.listings.items()
+        }
         self._moved: dict[NodeId, str] = {}
 
-        name = self._server.origin + routes[0].url
-        if source in PROFILES:
-            name = f"{source} at {settings.base_url or profile.base_url}"
-        rate = settings.rate or profile.rate or ("none" if self._server.is_local else POLITE_RATE)
         given = dataclasses.asdict(settings) | {"directed": directed, "multigraph": multigraph}
         usual = dataclasses.asdict(ApiOptions()) | {"directed": None, "multigraph": None}
-        self.traits = Traits(
-            name=source if is_url(source) else name,
-            directions=tuple(d for d in ("any", "out", "in") if d in profile.lists),
-            multigraph=multigraph or profile.multigraph,
-            rates=parse_rates(rate),
-            concurrency=profile.concurrency,
-            notes=(profile.network,) if profile.network else (),
-            recipe={"source": source} | {k: v for k, v in given.items() if v != usual[k]},
-        )
+        recipe = {"source": source} | {k: v for k, v in given.items() if v != usual[k]}
+        self.traits = self._traits(name, settings.rate, recipe)
+
+    def _connect(self, settings: ApiOptions) -> None:
+        """Find the server, and turn each of the profile's URLs into a path and query on it."""
+        profile, secrets = self.profile, self._secrets
+        urls = [self._locate(route.url, settings.base_url) for route in profile.routes]
+        for route in profile.routes:
+            map_text([route.body, route.variables], secrets.declare)
+        self._server = Server(urls[0], profile, settings, secrets)
+        for route, url in zip(profile.routes, urls, strict=True):
+            route.url = self._server.template(url)
+        if renewer := self._server.credentials.renewer:
+            url = settings.token_url or secrets.take_from_url(renewer.url)
+            # Credentials that are meant for a copy of the API must not go to the real one's issuer.
+            moved = settings.base_url and profile.base_url not in (None, settings.base_url)
+            if is_url(url) and moved and not settings.token_url:
+                url = self._server.origin + urlsplit(url).path
+            renewer.url = url if is_url(url) else self._locate(url, settings.base_url)
+            split_origin(renewer.url)
 
     def _locate(self, url: str, base: str | None) -> str:
         """One of the profile's URLs in full, with its secrets masked."""
         url = self._secrets.take_from_url(url)
         if is_url(url):
             if base:
-                raise InputError("--base-url needs a profile whose URLs are relative to base_url")
+                raise InputError("`base_url` can be changed only in a profile with relative URLs")
             return url
-        base = base or self._secrets.take_from_url(self._profile.base_url or "")
+        base = base or self._secrets.take_from_url(self.profile.base_url or "")
         if not base:
-            example = self._profile.example_base_url
-            raise InputError(f"say which server to crawl, as in --base-url {example}")
+            example = self.profile.example_base_url
+            raise InputError(f'say which server to crawl, as in `base_url="{example}"`')
         base, _, shared = base.partition("?")
         path, _, query = ("/" + url.removeprefix("/")).partition("?")
         query = "&".join(filter(None, (query, shared)))
         return base.rstrip("/").removesuffix(path) + path + (f"?{query}" if query else "")
+
+    def _name(self, source: str, settings: ApiOptions) -> str:
+        """The source's identity. It ends in a digest of whatever else may pick the network."""
+        profile, parts = self.profile, list[Any]()
+        if is_url(source):
+            name = source
+        elif source in PROFILES:
+            name = f"{source} at {settings.base_url or profile.base_url}"
+        else:
+            name = self._server.origin + profile.routes[0].url
+            headers = {k: v for k, v in profile.headers.items() if not is_token_header(k)}
+            parts = [headers, profile.id_prefix] + [
+                [key, one.url, one.payload, one.subject, one.items, one.id, one.paging]
+                for key, one in sorted(profile.listings.items())
+            ]
+        rest = msgspec.json.encode(parts, enc_hook=lambda part: part.text, order="sorted").decode()
+        hidden = fingerprint_of(self._secrets.selectors(f"{name} {rest}"))
+        digest = hashlib.sha256((rest + hidden).encode()).hexdigest()[:8]
+        return f"{name} #{digest}" if parts or hidden else name
+
+    def _traits(self, name: str, rate: str | None, recipe: Any) -> Traits:
+        profile, listings = self.profile, self.profile.listings.values()
+        usual_rate = profile.rate or ("none" if self._server.is_local else POLITE_RATE)
+        paged = [one for one in listings if not isinstance(one.paging, OnePage | Undeclared)]
+        numbered = [bool(one.paging.params_at(0, profile.page_size)) for one in paged]
+        sampled = bool(paged) and all(one.sample for one in paged)
+        batches = [one.batch.size for one in listings if one.batch]
+        batched = tuple(d for d, one in profile.lists.items() if one.batch)
+        lookups = [route.size for route in profile.routes if isinstance(route, CountsRoute)]
+        return Traits(
+            name=name,
+            directions=profile.directions,
+            multigraph=profile.multigraph,
+            rates=parse_rates(rate or usual_rate),
+            later_page_rates=parse_rates((not rate and profile.later_page_rate) or "none"),
+            concurrency=profile.concurrency,
+            notes=(profile.network,) if profile.network else (),
+            recipe=recipe,
+            page_size=profile.page_size,
+            numbered_pages=sampled or (bool(paged) and all(numbered)),
+            sampled_pages=sampled,
+            counts_batch=min(lookups, default=None),
+            pages_batch=min(batches, default=None),
+            batch_directions=batched if 0 < len(batched) < len(profile.lists) else None,
+            account=self._server.credentials.account,
+            unit=profile.unit,
+            kinds=tuple(profile.kinds),
+        )
 
     async def __aenter__(self) -> Self:
         await self._server.open()
@@ -108,81 +177,178 @@ class HttpOracle:
         await self._server.close()
 
     async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
-        """A cursor is the path and query of the next request, which a redirect also gives."""
-        listing = self._profile.lists[direction]
-        first = _fill(listing.url, node)
-        reply, quota = await self._ask(cursor or first, listing.rules)
-        if reply.status in REDIRECTS:
-            return Page((), self._server.follow(reply, reply.headers["Location"]), quota=quota)
-        return self._read(listing, reply, first, quota)
+        """A redirect is an empty page, whose cursor leads to the new address."""
+        reader, name = self._reader(node, direction)
+        return await self._page(reader, name, Place.parse(cursor))
+
+    async def page_at(self, node: Any, direction: Direction, number: int) -> Page:
+        reader, name = self._reader(node, direction)
+        if self.traits.sampled_pages and reader.listing.sample:
+            call = reader.listing.sample.call(name, seed=number + 1)
+            page = reader.read(name, Place(), call, await self._server.send(call))
+            # A sample's total is its own size. Its cursor leads to the start of the list itself.
+            return page._replace(cursor=str(Place(longest=1)), total=None, truncated=False)
+        place = reader.place_of(name, number)
+        if place is None and number:
+            return Page(())  # this list is one page
+        return await self._page(reader, name, place or Place())
+
+    async def _page(self, reader: ListReader, name: str, place: Place) -> Page:
+        call = reader.call(name, place)
+        return reader.read(name, place, call, await self._server.send(call))
+
+    async def pages(
+        self, nodes: Sequence[Any], direction: Direction
+    ) -> list[Page | Exception | None]:
+        """In a two-sided network, only nodes of the first one's kind are asked about."""
+        reader = self._reader(nodes[0], direction)[0]
+        batch, names = reader.listing.batch, self._names(nodes)
+        if batch is None:
+            found = {0: await self._first_page(reader, names[0])}
+        else:
+            asked = [*names.values()]
+            reply, entries = await ask_about(asked, batch, reader.rules, self._server, self._values)
+            if entries is None and len(asked) > 1:
+                raise BatchTooLarge("one node that is unavailable has spoilt the batch")
+            found = {
+                at: self._from_entry(reader, batch, name, entry, reply)
+                for (at, name), entry in zip(names.items(), entries or (), strict=False)
+            }
+        return [found.get(at, _ask_alone()) for at in range(len(nodes))]
+
+    async def _first_page(self, reader: ListReader, name: str) -> Page | Exception | None:
+        try:
+            return await self._page(reader, name, Place())
+        except NodeUnavailable:
+            return None
+
+    def _from_entry(
+        self, reader: ListReader, batch: Batch, name: str, entry: Entry | None, reply: Reply
+    ) -> Page | Exception | None:
+        if entry is None:
+            return None if batch.missing == "gone" else _ask_alone()
+        if entry.value is None and not entry.errors:
+            return None
+        path = reader.listing.subject.path or ()
+        if batch.items:
+            if entry.errors:
+                return _ask_alone()
+            path, reader = (), self._own_reader(reader, batch)
+        elif reader.listing.graphql is not None and (batch.aliased or not path):
+            path = ("data", top_fields(reader.listing.graphql)[0])
+        try:
+            call = reader.call(name, Place())
+            page = reader.read(name, Place(), call, entry.as_reply(reply, path))
+            if batch.whole:
+                return page._replace(cursor=None) if batch.whole.find(entry.value) else _ask_alone()
+        except NodeUnavailable:
+            return None
+        except Throttled:
+            raise
+        except OracleError as error:  # alone, the node will be answered or will stop the run
+            return RequestFailed(str(error))
+        cut = not batch.aliased and page.cursor is None and len(page.ids) < (page.total or 0)
+        return _ask_alone() if cut else page
+
+    def _own_reader(self, reader: ListReader, batch: Batch) -> ListReader:
+        """The reader of entries that have a shape of their own."""
+        listing = Listing(
+            url="{node}",
+            items=batch.items or Expression("@"),
+            id=batch.id,
+            attributes=batch.attributes,
+            item_attributes=batch.item_attributes,
+            item_counts=batch.item_counts,
+            null_list=reader.listing.null_list,
+            paging=OnePage(),
+        )
+        return ListReader(listing, self.profile, self._server, reader.kind)
+
+    async def counts(self, nodes: Sequence[Any]) -> Counts:
+        """In a two-sided network, only nodes of the first one's kind are asked about."""
+        direction = self.traits.directions[0]
+        route = self._reader(nodes[0], direction)[0].listing.counts or self.profile.counts
+        if route is None:
+            return Counts({name: [None] * len(nodes) for name in self.traits.directions})
+        names, rules = self._names(nodes), self.profile.rules
+        asked = [*names.values()]
+        reply, entries = await ask_about(asked, route, rules, self._server, self._values)
+        found = {at: entry.value for at, entry in zip(names, entries or (), strict=False) if entry}
+
+        def each(where: Expression, convert: Any) -> list[Any]:
+            values = map(found.get, range(len(nodes)))
+            return [None if value is None else convert(where.find(value)) for value in values]
+
+        counts = Counts({name: each(where, count) for name, where in route.lengths.items()})
+        if route.attributes:
+            counts["attributes"] = each(route.attributes, self._values.attributes)
+        counts.quota = reply.quota
+        return counts
+
+    def price(self, kind: RequestKind, direction: Direction | None, nodes: int) -> float:
+        """If the request could be any of several, such as either side's list, the dearest."""
+        profile = self.profile
+        lists = [one for key, one in profile.listings.items() if key == direction]
+        lists = lists or [*profile.listings.values()]
+        routes: dict[RequestKind, Sequence[Route | None]] = {
+            "pages": [one.batch or one for one in lists],
+            "counts": [one.counts or profile.counts for one in lists],
+            "resolve": profile.resolve,
+        }
+        prices = [
+            route.price + (nodes * route.node_price if isinstance(route, ManyRoute) else 0)
+            for route in routes.get(kind, lists)
+            if route
+        ]
+        return max(prices, default=0.0)
 
     def is_id(self, name: NodeId) -> bool:
-        pattern = self._profile.id_pattern
-        return not self._profile.resolve or bool(pattern and pattern.fullmatch(str(name)))
+        kind, text = self._split(name)
+        if not any(route.kind == kind for route in self.profile.resolve):
+            return True
+        return bool(self.profile.id_pattern and self.profile.id_pattern.fullmatch(text))
 
     async def resolve(self, name: NodeId) -> NodeId:
-        for lookup in self._profile.resolve:
-            if match := lookup.match.fullmatch(str(name)):
+        kind, text = self._split(name)
+        for route in self.profile.resolve:
+            if route.kind == kind and (match := route.match.fullmatch(text)):
                 break
         else:
             raise NodeUnavailable("this API has no names of that form")
-        place = self._moved.get(name) or _fill(lookup.url, match[1 if lookup.match.groups else 0])
-        reply, _ = await self._ask(place, self._profile.rules)
+        call = route.call(match[1 if route.match.groups else 0] or "")
+        reply = await self._server.send(call._replace(target=self._moved.get(name, call.target)))
+        if rule := rule_for(reply, route, self.profile.rules, words_in(route.id)):
+            raise self._server.error(rule, reply)
         self._moved.pop(name, None)
-        if reply.status in REDIRECTS:
-            self._moved[name] = self._server.follow(reply, reply.headers["Location"])
+        if reply.redirect is not None:
+            self._moved[name] = self._server.follow(reply, reply.redirect)
             raise RequestFailed("the API redirects")  # the retry goes to the new place
-        if lookup.gone and lookup.gone.find(reply.body):
+        if route.gone and route.gone.find(reply.body):
             raise NodeUnavailable("the API knows no such name")
-        return self._checked_ids([lookup.id.find(reply.body)], f"`{lookup.id.text}`")[0]
+        return self._values.ids([route.id.find(reply.body)], f"`{route.id.text}`", kind)[0]
 
-    async def _ask(self, target: str, rules: tuple[Rule, ...]) -> tuple[Reply, Quota | None]:
-        reply = await self._server.get(target)
-        quota = self._profile.quota.read(reply.headers)
-        self._judge.check(reply, rules, quota)
-        return reply, quota
+    def _split(self, node: NodeId) -> tuple[str | None, str]:
+        """A node's kind, and its id as the server knows it."""
+        text, kinds = self._secrets.reveal_id(str(node)), self.profile.kinds
+        if not text.isascii() and text != text.encode(errors="replace").decode():
+            raise InputError(f"the id {node!a} is not valid Unicode text")
+        if not kinds:
+            return None, text
+        kind, colon, text = text.partition(":")
+        if not colon or kind not in kinds:
+            ways = " or ".join(f"{name}:{node}" for name in kinds)
+            raise InputError(f"this network has two kinds of node: write {ways}")
+        return kind, text
 
-    def _read(self, listing: Listing, reply: Reply, first: str, quota: Quota | None) -> Page:
-        items = listing.items.find(reply.body)
-        if not isinstance(items, list):
-            raise OracleError(
-                f"the reply's shape is not the profile's: `{listing.items.text}` is not a list"
-            )
-        if listing.id:
-            ids = self._checked_ids(
-                [*map(listing.id.find, items)], f"an item's `{listing.id.text}`"
-            )
-        else:
-            ids = self._checked_ids(items, f"an item of `{listing.items.text}`")
-        link = listing.paging.after(reply, first, len(ids)) if listing.paging else None
-        own, listed = listing.attributes, listing.item_attributes
-        return Page(
-            ids,
-            self._server.follow(reply, link) if link else None,
-            (self._attributes(own.find(reply.body)) or None) if own else None,
-            [self._attributes(listed.find(item)) for item in items] if listed else None,
-            quota,
-        )
+    def _reader(self, node: NodeId, direction: Direction) -> tuple[ListReader, str]:
+        kind, name = self._split(node)
+        return self._readers[kind or direction], name
 
-    def _attributes(self, found: Any) -> Attributes:
-        if not isinstance(found, dict):
-            return {}
-        if self._secrets:
-            found = self._secrets.mask_data(found)
-        return {name: value for name, value in found.items() if value is not None}
-
-    def _checked_ids(self, found: list[Any], where: str) -> list[NodeId]:
-        try:
-            ids = msgspec.convert(found, _IDS)
-        except msgspec.ValidationError:
-            raise OracleError(
-                f"the reply's shape is not the profile's: {where} is not text or a whole number"
-            ) from None
-        if prefix := self._profile.id_prefix:
-            return [node.removeprefix(prefix) if isinstance(node, str) else node for node in ids]
-        return ids
+    def _names(self, nodes: Sequence[NodeId]) -> dict[int, str]:
+        """The position and the server's id of each node that is of the first one's kind."""
+        split = [*map(self._split, nodes)]
+        return {at: name for at, (kind, name) in enumerate(split) if kind == split[0][0]}
 
 
-def _fill(template: str, node: NodeId) -> str:
-    text = quote(str(node), safe="")
-    return template.replace("{node}", text if text.strip(".") else "%2E" * len(text))
+def _ask_alone() -> RequestFailed:
+    return RequestFailed("the batch had no whole answer for this node")

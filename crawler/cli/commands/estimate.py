@@ -7,7 +7,7 @@ import typer
 from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, show
 from crawler.settings import Settings
 from oracles.files.read_options import SourceOptions
-from oracles.http.options import ApiOptions
+from oracles.http import ApiOptions
 
 
 def command(

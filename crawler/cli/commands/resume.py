@@ -8,7 +8,7 @@ from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, RunNumber, show
 from crawler.measures import Measures
 from crawler.options import given
 from crawler.settings import Limits
-from oracles.http.options import ApiOptions
+from oracles.http import ApiOptions
 
 
 def command(

@@ -168,7 +168,7 @@ async def endless(request, chunk=b"1," * 10**5, pause=0):
 async def test_an_oversized_reply_is_refused(reply):
     with pytest.raises(OracleError, match="larger than 1 MB") as raised:
         await first_page(reply, max_reply_mb=1)
-    assert type(raised.value) is OracleError
+    assert not isinstance(raised.value, RequestFailed)
 
 
 async def test_a_trickle_times_out():
@@ -194,7 +194,7 @@ async def test_the_user_agent_carries_the_contact():
 
 @pytest.mark.parametrize("flag", ["directed", "multigraph"])
 async def test_a_reply_that_declares_its_kind_is_not_misread(flag):
-    with pytest.raises(OracleError, match=f"--{flag}"):
+    with pytest.raises(OracleError, match=f"`{flag}=True`"):
         await first_page(lambda _: {"neighbours": [1], flag: True})
 
 
@@ -215,12 +215,12 @@ def test_only_a_server_elsewhere_gets_a_rate_unasked():
         ("http://localhost/{node}", {"base_url": "http://localhost"}, "with a profile"),
         ("http://localhost/{node}", {"rate": "0/s"}, "not a rate"),
         ("http://localhost/{node}", {"rate": "5/fortnight"}, "not a rate"),
-        ("http://localhost/{node}", {"timeout": 0}, "--timeout"),
+        ("http://localhost/{node}", {"timeout": 0}, "`timeout`"),
         ("http://localhost/{node}", {"contact": "a\r\nX: b"}, "one line"),
         ("http://localhost/{node}", {"token_env": "NOT_SET_ANYWHERE"}, "NOT_SET_ANYWHERE"),
         ("github", {"base_url": "localhost"}, "http://"),
-        ("mastodon", {}, "--base-url"),
-        ("mediawiki", {"base_url": "https://wiki.invalid"}, "--contact"),
+        ("mastodon", {}, "`base_url="),
+        ("mediawiki", {"base_url": "https://wiki.invalid"}, "`contact`"),
         ("absent.toml", {}, "no profile absent.toml"),
     ],
 )

@@ -119,7 +119,7 @@ async def test_a_redirected_name_resolves_on_the_next_try():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "missing required field `lists`"),
+        ("", "give [lists.any]"),
         ("[lists", "api.toml"),
         ("rates = 3\n" + LIST, "unknown field `rates`"),
         ('rate = "fast"\n' + LIST, "not a rate"),

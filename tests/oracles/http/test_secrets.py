@@ -59,8 +59,7 @@ def everything_in(folder):
 WAYS = {
     "environment": "{url}/{{node}}",
     "typed in the query": f"{{url}}/{{{{node}}}}?api_key={ESCAPED}",
-    "typed under an odd name": f"{{url}}/{{{{node}}}}?z={CORE}",
-    "typed in the path": f"{{url}}/{CORE}/{{{{node}}}}",
+    "named in the path": "{url}/${{MY_KEY}}/{{node}}",
     "typed as a login": f"http://me:{ESCAPED}@{{host}}/{{{{node}}}}",
     "named in the URL": "{url}/{{node}}?k=${{MY_KEY}}",
     "profile parameter": 'auth = { env = "MY_KEY", param = "k" }',

@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from oracles.http.quota import QuotaHeaders, seconds_until
+from oracles.http.rates import QuotaHeaders, seconds_until
 
 FORMATS = {
     "seconds": lambda moment, now: str(moment - now),
