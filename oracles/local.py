@@ -41,4 +41,6 @@ def offered_directions(directed: bool, wanted: Sequence[Direction] | None) -> tu
         return tuple(wanted)
     if directed:
         raise InputError(f"a directed graph offers the directions {choices[0]} or {choices[1]}")
-    raise InputError("an undirected graph has no out- or in-links; --directed reads links as arcs")
+    raise InputError(
+        "an undirected graph has no out- or in-links; `directed=True` reads links as arcs"
+    )

@@ -1,30 +1,32 @@
 """The finished runs of a study, kept in a file so that it can continue after an interruption."""
 
-import hashlib
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
-from crawler.lab.crawls import Outcome
-from crawler.lab.world import Cell, World
-from crawler.methods import VERSION
+from crawler.lab.cells import Cell
+from crawler.lab.experiment import Experiment, Outcome
 from oracles.errors import InputError
 
 HEADER = b'{"walkcensus study journal": 1}\n'
 
 
 class StudyJournal:
-    """One line of JSON for each batch of runs, under a digest of all that decides their outcome.
+    """The finished runs of a study, in memory and, given a `path`, in a file.
 
+    The file has a line of JSON for each batch, under a digest of all that decides its outcomes.
     Lines are only ever added, so a kill can spoil at most the last, whose runs are made again.
     """
 
-    def __init__(self, path: str | Path | None, world: World) -> None:
+    def __init__(self, path: str | Path | None, experiment: Experiment) -> None:
         self._path = None if path is None else Path(path)
-        self._prefix = "" if path is None else version("walkcensus") + world.identity
-        self._outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)
+        self._key = functools.cache(
+            lambda cell: version("walkcensus") + experiment.fingerprint(cell)[:20] if path else cell
+        )
+        self._outcomes: dict[str | Cell, dict[int, Outcome]] = defaultdict(dict)
         if self._path:
             self._load(self._path)
 
@@ -37,10 +39,6 @@ class StudyJournal:
         if self._path:
             with self._path.open("ab") as file:
                 file.write(b"\n" + json.dumps([key, list(batch.items())]).encode())
-
-    def _key(self, cell: Cell) -> str:
-        walk = VERSION
-        return hashlib.sha256(f"{self._prefix}{cell}{walk}".encode()).hexdigest()[:20]
 
     def _load(self, path: Path) -> None:
         with path.open("a+b") as file:

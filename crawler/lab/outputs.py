@@ -12,7 +12,7 @@ from oracles.errors import InputError
 if TYPE_CHECKING:
     from crawler.lab.study import Study
 
-PLOTS = ("rmse", "error_bound", "bias", "coverage", "spread")
+PLOTS = ("rmse", "error_bound", "bias", "coverage", "bounded_misses", "spread")
 TABLES = {"summary.csv": False, "runs.csv": True}
 
 
@@ -64,6 +64,4 @@ def write_outputs(study: "Study", csv: Path | None, plot: Path | None, out: Path
     if csv:
         study.to_csv(csv)
     for path, kind in figures.items():
-        from crawler.lab import plots
-
-        plots.save(study, path, kind)
+        study.save_plot(path, kind)

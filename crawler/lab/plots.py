@@ -1,56 +1,67 @@
 """A study's plots. Each draws on the axes it is given, or on new ones, and returns them."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from crawler.formatting import number, percent
-from crawler.plot_style import TRUTH, finish, log_axis, new_axes, panels, style
+from crawler.lab.scores import Score
+from crawler.plot_style import TRUTH, finish, log_axis, new_axes, style
 from oracles.errors import InputError
 
-if TYPE_CHECKING:
-    from crawler.lab.study import Study
+LIMIT_OF_COST = {"requests": "max_requests", "steps": "steps", "queries": "budget"}
 
 
-def against_cost(study: "Study", quantity: str, y: str, ax: Axes | None) -> Axes:
-    """Against queries; against requests or steps where the study's limits were those."""
+def against_cost(
+    lines: Mapping[str, tuple[int, Sequence[Score]]],
+    y: str,
+    confidence: float,
+    precision: float,
+    ax: Axes | None,
+) -> Axes:
+    """A line for each label's scores, in the style of that number, against what was limited."""
+    level = percent(confidence)
     names = {
         "rmse": "relative RMSE",
-        "error_bound": f"error that {study.level} of crawls keep within",
+        "error_bound": f"error that {level} of crawls keep within",
         "bias": "bias",
-        "coverage": f"coverage of the {study.level} interval",
+        "coverage": f"coverage of the {level} interval",
+        "bounded": "intervals with both ends",
+        "bounded_misses": "bounded intervals that miss",
     }
     if y not in names:
         raise InputError(f"y is one of {', '.join(names)}, not {y!r}")
     ax = ax or new_axes()
-    cells = study.outcomes
-    limits = {"requests": "max_requests", "steps": "steps"}
-    cost = next((c for c, limit in limits.items() if all(getattr(e, limit) for e in cells)), None)
-    cost = cost or "queries"
-    order = list(dict.fromkeys(cell.series for cell in cells))
+    scores = [each for _, line in lines.values() for each in line]
+    limited = (
+        c for c, limit in LIMIT_OF_COST.items() if all(getattr(s.cell, limit) for s in scores)
+    )
+    cost = next(limited, "requests" if any(s.cell.api for s in scores) else "queries")
     errors = y in ("rmse", "error_bound")
-    for series, scores in study.lines[quantity].items():
-        points = sorted((getattr(s, f"mean_{cost}"), getattr(s, y)) for s in scores)
-        across, up = np.array(points).T
+    for label, (place, line) in lines.items():
+        across, up = np.array(sorted((getattr(s, f"mean_{cost}"), getattr(s, y)) for s in line)).T
         up[errors & (up == 0)] = np.nan  # an exact answer has no place on a log scale
-        ax.plot(across, up, label=series.label, markersize=5, **style(order.index(series)))
-    truth = next(iter(study.lines[quantity].values()))[0].truth
-    aims = {"error_bound": study.wanted(truth), "bias": 0, "coverage": study.confidence}
+        ax.plot(across, up, label=label, markersize=5, **style(place))
+    aims = {
+        "error_bound": precision,
+        "bias": 0,
+        "coverage": confidence,
+        "bounded_misses": 1 - confidence,
+    }
     if y in aims:
         ax.axhline(aims[y], color=TRUTH, linestyle="--", linewidth=1)
+    ax.update_datalim([(getattr(s, f"mean_{cost}"), 1) for s in scores], updatey=False)
     log_axis(ax, "x")
-    tried = sorted({getattr(cell, limits.get(cost, "budget")) or 0 for cell in cells})
+    tried = sorted({getattr(each.cell, LIMIT_OF_COST[cost]) or 0 for each in scores})
     if tried[0] and 1 < len(tried) <= 6 and min(np.diff(np.log(tried))) > 0.6:
         ax.xaxis.set_major_locator(ticker.FixedLocator(tried))
-    if errors and any(getattr(s, y) for s in study.scores if s.quantity == quantity):
+    if errors and any(getattr(each, y) for each in scores):
         log_axis(ax, "y", percent)
     else:
         ax.yaxis.set_major_formatter(lambda value, _: percent(round(value, 9)))
-    return finish(ax, title=quantity.replace("_", " "), xlabel=cost, ylabel=names[y])
+    return finish(ax, title=scores[0].quantity.replace("_", " "), xlabel=cost, ylabel=names[y])
 
 
 def spread(
@@ -77,14 +88,3 @@ def spread(
     ax.xaxis.set_major_locator(ticker.MaxNLocator(6))
     ax.set_ylim(top=ax.get_ylim()[1] * 1.15)
     return finish(ax, xlabel=f"estimate of {quantity.replace('_', ' ')}", ylabel="density")
-
-
-def save(study: "Study", path: str | Path, kind: str = "rmse") -> None:
-    """One panel for each quantity. `kind` is a `y` of `Study.plot`, or "spread"."""
-    figure, axes = panels(len(study.lines))
-    for quantity, ax in zip(study.lines, axes, strict=True):
-        if kind == "spread":
-            study.plot_spread(quantity, ax)
-        else:
-            study.plot(quantity, kind, ax)
-    figure.savefig(path)

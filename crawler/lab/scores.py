@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.lab.crawls import Outcome
-from crawler.lab.world import Cell
+from crawler.lab.cells import Cell
+from crawler.lab.experiment import Outcome
 
 
 class Score(NamedTuple):
@@ -22,9 +22,11 @@ class Score(NamedTuple):
     error_bound: float
     """The error that a share `confidence` of the runs kept within."""
     coverage: float
-    """The share of intervals that held the truth."""
+    """The share of intervals that held the truth, or NaN if the method gives no intervals."""
     bounded: float
     """The share of intervals with an upper end."""
+    bounded_misses: float
+    """The share of the bounded intervals that missed the truth, or NaN if none was bounded."""
     half_width: float
     """The median over the runs."""
     mean_queries: float
@@ -47,6 +49,8 @@ def score(
     slack = 1e-9 * scale  # an exact answer may be summed in another order than the truth
     errors[abs(errors) < 1e-9] = 0
     bounded = np.isfinite(high) & np.isfinite(low)
+    held = (low - slack <= truth) & (truth <= high + slack)
+    no_intervals = not (np.isfinite(low) | np.isfinite(high)).any()
     return Score(
         cell,
         quantity,
@@ -55,8 +59,9 @@ def score(
         bias=float(errors.mean()),
         rmse=float(np.sqrt(np.mean(errors**2))),
         error_bound=float(np.quantile(abs(errors), confidence, method="higher")),
-        coverage=float(np.mean((low - slack <= truth) & (truth <= high + slack))),
+        coverage=math.nan if no_intervals else float(held.mean()),
         bounded=float(bounded.mean()),
+        bounded_misses=float(np.mean(~held[bounded])) if bounded.any() else math.nan,
         half_width=float(np.median(np.where(bounded, high - low, math.inf)) / 2 / scale),
         mean_queries=float(np.mean([outcome.queries for outcome in outcomes])),
         mean_requests=float(np.mean([outcome.requests for outcome in outcomes])),
@@ -74,11 +79,13 @@ class Need(NamedTuple):
     queries: float
     requests: float
     steps: float
+    hours: float | None
+    """What the requests take at the source's rate, if the study has one."""
 
 
-def need(scores: Sequence[Score], precision: float) -> Need:
+def need(scores: Sequence[Score], precision: float, per_hour: float | None = None) -> Need:
     """Interpolate, on log scales, to where the error bound falls below `precision` for good."""
-    scores = sorted(scores, key=lambda each: (each.mean_queries, each.mean_steps))
+    scores = sorted(scores, key=lambda each: (each.mean_requests, each.mean_steps))
     misses = [i for i, each in enumerate(scores) if each.error_bound > precision]
     if not misses:
         relation, before, after, share = "at most", scores[0], scores[0], 0.0
@@ -91,11 +98,13 @@ def need(scores: Sequence[Score], precision: float) -> Need:
         if math.isfinite(before.error_bound):
             fall = math.log(before.error_bound / after.error_bound)
             share = math.log(before.error_bound / precision) / fall
+    requests = before.mean_requests ** (1 - share) * after.mean_requests**share
     return Need(
         after.cell.series,
         after.quantity,
         relation,
         queries=before.mean_queries ** (1 - share) * after.mean_queries**share,
-        requests=before.mean_requests ** (1 - share) * after.mean_requests**share,
+        requests=requests,
         steps=before.mean_steps ** (1 - share) * after.mean_steps**share,
+        hours=requests / per_hour if per_hour else None,
     )

@@ -13,18 +13,22 @@ from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from crawler.lab.crawls import Outcome
-from crawler.lab.world import Cell, World
+from crawler.lab.cells import Cell
+from crawler.lab.experiment import Experiment, Outcome
 from oracles.errors import InputError, WalkcensusError
 
 
-class Batch(NamedTuple):
+class FinishedRuns(NamedTuple):
+    """The outcomes of a batch of runs, and the time that they took."""
+
     outcomes: list[Outcome]
     seconds: float
 
 
 class Workers(NamedTuple):
-    submit: Callable[[Cell, Sequence[int]], Future[Batch]]
+    """A pool that makes batches of runs."""
+
+    submit: Callable[[Cell, Sequence[int]], Future[FinishedRuns]]
     slots: Callable[[], int]
     """How many batches to keep submitted."""
 
@@ -33,27 +37,27 @@ def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_batch(world: World, cell: Cell, runs: Sequence[int]) -> Batch:
+def run_batch(experiment: Experiment, cell: Cell, runs: Sequence[int]) -> FinishedRuns:
     began = time.perf_counter()
-    return Batch(world.crawl(cell, runs), time.perf_counter() - began)
+    return FinishedRuns(experiment.crawl(cell, runs), time.perf_counter() - began)
 
 
 @contextmanager
-def in_process(world: World) -> Iterator[Workers]:
-    def submit(cell: Cell, runs: Sequence[int]) -> Future[Batch]:
-        future: Future[Batch] = Future()
-        future.set_result(run_batch(world, cell, runs))
+def in_process(experiment: Experiment) -> Iterator[Workers]:
+    def submit(cell: Cell, runs: Sequence[int]) -> Future[FinishedRuns]:
+        future: Future[FinishedRuns] = Future()
+        future.set_result(run_batch(experiment, cell, runs))
         return future
 
     yield Workers(submit, lambda: 1)
 
 
 @contextmanager
-def local_processes(world: World, count: int) -> Iterator[Workers]:
+def local_processes(experiment: Experiment, count: int) -> Iterator[Workers]:
     """Forked on Linux, so that they start at once with the graph and the compiled code."""
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     stop, stopper = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _adopt, (world, stop))
+    pool = ProcessPoolExecutor(count, context, _adopt, (experiment, stop))
     try:
         yield Workers(lambda cell, runs: pool.submit(_run_adopted, cell, runs), lambda: 2 * count)
     except BaseException:
@@ -63,12 +67,12 @@ def local_processes(world: World, count: int) -> Iterator[Workers]:
         pool.shutdown(cancel_futures=True)
 
 
-_adopted: World
+_adopted: Experiment
 
 
-def _adopt(world: World, stop: Any) -> None:
+def _adopt(experiment: Experiment, stop: Any) -> None:
     global _adopted
-    _adopted = world
+    _adopted = experiment
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_when_told_or_orphaned, args=[stop], daemon=True).start()
@@ -80,13 +84,13 @@ def _end_when_told_or_orphaned(stop: Any) -> None:
         os._exit(1)
 
 
-def _run_adopted(cell: Cell, runs: Sequence[int]) -> Batch:
+def _run_adopted(cell: Cell, runs: Sequence[int]) -> FinishedRuns:
     return run_batch(_adopted, cell, runs)
 
 
 @contextmanager
-def dask_cluster(world: World, address: str) -> Iterator[Workers]:
-    """The scheduler keeps the world and the tasks, so it can replace what a lost worker held."""
+def dask_cluster(experiment: Experiment, address: str) -> Iterator[Workers]:
+    """The scheduler keeps the experiment and the tasks, to replace what a lost worker held."""
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
@@ -99,7 +103,7 @@ def dask_cluster(world: World, address: str) -> Iterator[Workers]:
         warnings.filterwarnings("ignore", "Sending large graph")
         if not client.nthreads():
             print(f"Waiting for a worker to join {address}", file=sys.stderr)
-        shared = client.submit(pickle.loads, pickle.dumps(world), pure=False)
+        shared = client.submit(pickle.loads, pickle.dumps(experiment), pure=False)
         executor = client.get_executor(pure=False)
         try:
             yield Workers(

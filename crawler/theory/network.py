@@ -46,6 +46,16 @@ class Component:
     def names(self, positions: Any = slice(None)) -> list[NodeId]:
         return list(self.graph.names[self.indices[positions]].tolist())
 
+    def to_networkx(self) -> Any:
+        """The part as a simple undirected graph, with the nodes' ids and attributes."""
+        import networkx as nx
+
+        graph, names = nx.Graph(), self.names()
+        described = map(self.graph.attributes_of, self.indices.tolist())
+        graph.add_nodes_from(zip(names, described, strict=True))
+        graph.add_edges_from(zip(*map(self.names, self.adjacency.nonzero()), strict=True))
+        return graph
+
 
 class Readable:
     """A graph as a crawl can walk it: without private nodes, and with links that go both ways."""

@@ -59,7 +59,7 @@ class Plan:
         return dict(zip(self.network.names(), (weights / weights.sum()).tolist(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `plan --json` prints."""
+        """The plan as JSON data."""
         plain = {
             name: asdict(value) if isinstance(value, ReturnTime) else value
             for name, value in vars(self).items()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,11 @@ class Truth(Mapping[str, float]):
     """A network's exact values under the names of their estimates, each computed on first use.
 
     Besides the keys it lists, it has `mean(age)`, `total(age)`, `share(kind=shop)` and
-    `total(kind=shop)` for the graph's node attributes.
+    `total(kind=shop)` for the graph's node attributes. `own` adds quantities, each as a number or
+    as a function of the network as a networkx graph.
     """
 
-    def __init__(self, network: Component) -> None:
+    def __init__(self, network: Component, own: Mapping[str, Any] | None = None) -> None:
         self.network = network
         degrees = network.degrees
         self._values: dict[str, float] = {}
@@ -39,6 +40,10 @@ class Truth(Mapping[str, float]):
                 "arcs": lambda: self._arcs.sum(),
                 "reciprocity": lambda: self._arcs.minimum(self._arcs.T).sum() / self._arcs.sum(),
             }
+        self._formulas |= {name: partial(self._own, given) for name, given in (own or {}).items()}
+
+    def _own(self, given: Any) -> Any:
+        return given(self.network.to_networkx()) if callable(given) else given
 
     def __getitem__(self, name: str) -> float:
         if name not in self._values:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from crawler.cli.flags import with_flags
 from crawler.cli.shared import AsJson
 from oracles.files.read_options import ReadOptions
 
@@ -59,4 +60,4 @@ def command(
             for v, p in discrete.items()
         ]
         write_csv(stationary, rows)
-    print(json.dumps(result.to_dict()) if as_json else result)
+    print(json.dumps(result.to_dict()) if as_json else with_flags(str(result)))

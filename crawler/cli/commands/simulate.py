@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from crawler.cli.flags import with_flags
 from crawler.cli.shared import AsJson, Quiet
 from oracles.errors import InputError
 from oracles.files.read_options import SourceOptions
@@ -29,7 +30,10 @@ def _several(text: str, metavar: str) -> Any:
 class Design:
     """The arguments of `simulate` that decide its numbers."""
 
-    method: Sequence[str] | None = _several("Methods to try [auto, induced-edges].", "NAME")
+    method: Sequence[str] | None = _several(
+        "Methods to try (auto and induced-edges by default). Your own is FILE.py:FUNCTION.", "NAME"
+    )
+    param: Sequence[str] | None = _several("Values to try for your own walk.", "NAME=A,B")
     start: Sequence[str] | None = _several(
         "Starts to compare; A+B+C is a SuperNode. Without it, each run draws its own.", "ID"
     )
@@ -43,34 +47,66 @@ class Design:
         "Sizes of SuperNode for the tours to find; 0 for none.", "K"
     )
     supernode_strategy: Sequence[str] | None = _several("Ways to find it.", "hubs|greedy")
+    api: Sequence[str] | None = _several(
+        "Kinds of paging API to offer: cursor, lookup, inline, seek, batch, or several joined as"
+        " in seek_inline.",
+        "KIND",
+    )
+    page_size: Sequence[str] | None = _several(
+        "The ids that one request gives: 100 by default with --api, and 0 for whole lists.", "N"
+    )
+    order: Sequence[str] | None = _several(
+        "What comes first in a list: newest (the default), oldest, degree, shuffled or id.", "ORDER"
+    )
+    counts_high: Sequence[str] | None = _several("Counts run up to this much too high.", "4%")
+    counts_nonsense: Sequence[str] | None = _several("This share of counts is nonsense.", "30%")
+    attributes_in: Sequence[str] | None = _several(
+        "Where attributes come, besides with a node's own page.", "lists|lookup"
+    )
+    churn: Sequence[str] | None = _several("This share of the network changes in a crawl.", "1%")
     quantity: Sequence[str] | None = _several(
-        "What to score [nodes, edges]: also mean_degree, triangles, transitivity, clustering,"
-        " arcs, reciprocity, mean(ATTRIBUTE), share(ATTRIBUTE=VALUE).",
+        "What to score (nodes and edges by default): mean_degree, triangles, transitivity,"
+        " clustering, arcs, reciprocity, mean(ATTRIBUTE), share(ATTRIBUTE=VALUE).",
         "NAME",
     )
-    precision: str | None = _option("Find the cost of an error this small [10%].", "5|10%")
+    precision: str | None = _option(
+        "Find the cost of an error this small (10% by default).", "5|10%"
+    )
+    rate: str | None = _option("Give costs as hours at this rate (5000/h if lists page).", "300/5m")
     confidence: float = _option("The level of intervals and of that error.", "LEVEL", 0.95)
     runs: int = _option("Crawls with each combination.", "N", 100)
     seed: int = _option("Decides the starts, the walks and the private nodes.", "S", 0)
     walkers: int = _option("Queries that a crawl keeps in flight.", "N", 1)
     links: str | None = _option("Which network of a directed graph to estimate.", "both|mutual")
     private: str | None = _option("Make this share of the nodes private.", "20%")
-    page_size: int | None = _option("Charge a request for each page of this many ids.", "N")
 
     def arguments(self) -> dict[str, Any]:
         """With lists split at commas, and counts read."""
         given = dict(vars(self))
         for name, values in vars(self).items():
-            if isinstance(values, list) and name != "start":
+            if isinstance(values, list) and name not in ("start", "param"):
                 given[name] = [part.strip() for value in values for part in COMMA.split(value)]
-                if name in ("budget", "steps", "max_requests", "supernode"):
+                if name in ("budget", "steps", "max_requests", "supernode", "page_size"):
                     given[name] = [_count(name, text) for text in given[name]]
-        return given
+        params: dict[str, list[Any]] = {}
+        for setting in given.pop("param") or ():
+            name, equals, values = setting.partition("=")
+            if not equals:
+                raise InputError(f"write a parameter as NAME=VALUE, not {setting!r}")
+            params.setdefault(name.strip(), []).extend(map(_value, values.split(",")))
+        return given | {"params": params}
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text.strip()
 
 
 def _count(name: str, text: str) -> float:
     if len(text) == 3 and text.startswith("0"):
-        raise InputError(f"write {name} without thousands marks: commas part the values")
+        raise InputError(f"write {name} without thousands marks: commas separate the values")
     try:
         return float(text)
     except ValueError:
@@ -78,7 +114,7 @@ def _count(name: str, text: str) -> float:
 
 
 def command(
-    graph: Annotated[str, typer.Argument(help="A graph file, lesmis, or a generator's spec.")],
+    graphs: Annotated[list[str], typer.Argument(help="Graph files, lesmis, or generators' specs.")],
     *,
     design: Design,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table.")] = None,
@@ -90,7 +126,9 @@ def command(
     ] = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes [all cores].")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="One to a core by default.")
+    ] = None,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
     ] = None,
@@ -100,19 +138,19 @@ def command(
     ] = None,
     source: SourceOptions,
 ) -> None:
-    """Hide a known graph, crawl it many times, and see which method and budget you need.
+    """Hide known graphs, crawl them many times, and see which method and budget you need.
 
-    Repeat an option, or part its values with commas, to try every combination. Repeat the
+    Repeat an option, or separate its values with commas, to try every combination. Repeat the
     command to continue an interrupted study.
     """
     from crawler.lab.outputs import check_outputs, resumable, write_outputs
     from crawler.lab.simulation import simulate
     from oracles.compiled import announce_compiling
 
-    check_outputs([graph, source.attributes, journal], csv, plot, out)
-    with resumable((graph, design, source), journal) as kept, announce_compiling():
+    check_outputs([*graphs, source.attributes, journal], csv, plot, out)
+    with resumable((graphs, design, source), journal) as kept, announce_compiling():
         study = simulate(
-            graph,
+            graphs,
             **design.arguments(),
             **vars(source),
             workers=workers,
@@ -120,5 +158,5 @@ def command(
             journal=kept,
             progress=not quiet,
         )
-        print(json.dumps(study.to_dict()) if as_json else study, flush=True)
+        print(json.dumps(study.to_dict()) if as_json else with_flags(str(study)), flush=True)
         write_outputs(study, csv, plot, out)

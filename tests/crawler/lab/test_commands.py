@@ -39,7 +39,7 @@ def test_simulate_prints_and_writes_what_the_library_gives(run, tmp_path):
     study = simulate("lesmis", method=["tours", "dtrw"], budget=[20, 40], runs=10, workers=1)
     assert printed == study.to_dict()
     assert len(read_csv(tmp_path / "study/runs.csv")) == len(study.runs())
-    assert len(list(tmp_path.glob("study/*.png"))) == 5
+    assert len(list(tmp_path.glob("study/*.png"))) == 6
     assert {path.name for path in tmp_path.iterdir()} == {"study", "error.svg"}
 
 

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from crawler.lab.crawls import Outcome
+from crawler.lab.cells import Cell
+from crawler.lab.experiment import Outcome
 from crawler.lab.scores import need, score
-from crawler.lab.world import Cell
 
 
 def outcome(*estimate, queries=10):
@@ -20,6 +20,7 @@ def test_each_measure_on_runs_worked_by_hand():
     assert found.error_bound == pytest.approx(0.2)
     assert (found.coverage, found.bounded) == (0.75, 0.75)
     assert found.half_width == pytest.approx(0.15)
+    assert found.bounded_misses == pytest.approx(1 / 3)
     assert (found.mean_queries, found.mean_requests, found.mean_steps) == (15, 30, 50)
 
 

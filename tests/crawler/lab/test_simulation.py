@@ -2,6 +2,7 @@ import asyncio
 import csv
 import json
 import math
+import re
 
 import networkx as nx
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 
 from crawler import plot_style
 from crawler.api import estimate
+from crawler.lab.experiment import Experiment
 from crawler.lab.simulation import simulate as simulate_anywhere
-from crawler.lab.world import World
 from crawler.theory.planning import plan
 from oracles import InputError, MemoryOracle
 
@@ -87,7 +88,9 @@ def test_the_truth_is_what_an_exhaustive_crawl_finds(graph, settings):
 
 
 def test_pages_cost_requests_and_change_no_estimate():
-    whole, paged = (simulate(method="tours", budget=77, runs=2, page_size=n) for n in (None, 5))
+    whole, paged = (
+        simulate(method="tours", budget=77, runs=2, page_size=n, order="id") for n in (None, 5)
+    )
     pages = sum(math.ceil(degree / 5) for _, degree in nx.les_miserables_graph().degree)
     assert (whole.scores[0].mean_requests, paged.scores[0].mean_requests) == (77, pages)
     assert [row["value"] for row in paged.runs()] == [row["value"] for row in whole.runs()]
@@ -96,16 +99,16 @@ def test_pages_cost_requests_and_change_no_estimate():
 
 
 def test_a_journal_repeats_no_finished_run_even_after_a_torn_write(tmp_path, monkeypatch):
-    journal, made, crawl = tmp_path / "journal", [], World.crawl
+    journal, made, crawl = tmp_path / "journal", [], Experiment.crawl
     expected = simulate(**SMALL).runs()
 
-    def counting(world, cell, runs):
+    def counting(experiment, cell, runs):
         made.extend(runs if cell.budget else [])
-        return crawl(world, cell, runs)
+        return crawl(experiment, cell, runs)
 
     simulate(**SMALL | {"runs": 5}, journal=journal)
     journal.write_bytes(journal.read_bytes() + b'\n["cut off", [[5, [1')
-    monkeypatch.setattr(World, "crawl", counting)
+    monkeypatch.setattr(Experiment, "crawl", counting)
     for _ in range(2):
         assert simulate(**SMALL, journal=journal).runs() == expected
         assert made == list(range(5, 12))
@@ -158,6 +161,11 @@ def test_tables_and_plots_hold_the_scores_and_names_stay_text(tmp_path):
         ({"quantity": "diameter"}, "quantity must be one of"),
         ({"method": "dtrw", "quantity": "nodes"}, "dtrw estimates none of nodes"),
         ({"confidence": 95}, "confidence"),
+        ({"api": "graphql"}, "api must be one of"),
+        ({"counts_high": 0.04}, "an API that has counts"),
+        ({"churn": "1%", "budget": None, "steps": 99}, "churn is spread over"),
+        ({"rate": "fast"}, "not a rate"),
+        ({"params": {"jump": 1}}, "no walk in this study has a parameter"),
     ],
 )
 def test_bad_input_names_its_cause_and_writes_nothing(settings, cause, tmp_path):
@@ -180,3 +188,53 @@ def test_supernodes_apply_only_to_the_methods_that_make_tours():
         "tours",
         "tours (SuperNode of 3, hubs)",
     ]
+
+
+def test_on_a_paging_source_requests_rise_and_the_advice_is_in_hours():
+    study = simulate(
+        "pa:nodes=600",
+        method="tours",
+        api="cursor",
+        page_size=4,
+        quantity="edges",
+        precision="50%",
+        rate="10/s,300/5m",
+        runs=20,
+    )
+    assert [(s.cell.max_requests, s.cell.budget) for s in study.scores][:2] == [
+        (50, None),
+        (100, None),
+    ]
+    (need,) = study.needs()
+    assert need.hours == pytest.approx(need.requests / 3600)
+    assert re.search(r"tours needs about [\d,]+ requests \([\d.]+ hours\)", str(study))
+
+
+def test_each_source_in_a_grid_is_what_its_label_says():
+    study = simulate(
+        method="tours", api=["cursor", "inline"], counts_high=[0, "4%"], max_requests=20, runs=1
+    )
+    assert {cell.label: (cell.offer.api, cell.offer.counts_high) for cell in study.outcomes} == {
+        "tours, cursor API": ("cursor", 0),
+        "tours, inline API": ("inline", 0),
+        "tours, inline API, counts up to 4% high": ("inline", 0.04),
+    }
+    assert "Source: 100 ids to a page, newest first." in study.notes
+
+
+def test_churn_begins_anew_in_every_run():
+    settings = {"graph": "pa:nodes=500", "method": "tours", "budget": 150, "runs": 6}
+    study = simulate(**settings, churn=[0, "20%"], order="id")
+    still, changing = study.outcomes.values()
+    assert still == next(iter(simulate(**settings).outcomes.values())) != changing
+    assert simulate(**settings, churn=[0, "20%"], order="id", workers=2).runs() == study.runs()
+
+
+def test_several_graphs_give_the_rows_that_each_gives_alone(tmp_path):
+    graphs = ["lesmis", "pa:nodes=99"]
+    study = simulate(graphs, **SMALL, quantity="nodes")
+    alone = [simulate(graph, **SMALL, quantity="nodes") for graph in graphs]
+    assert study.runs() == alone[0].runs() + alone[1].runs()
+    assert "nodes of pa:nodes=99: truly 99" in str(study)
+    named = simulate({"ring": nx.cycle_graph(9), "rows": [(1, 2), (2, 3)]}, **SMALL)
+    assert [(s.cell.graph, s.truth) for s in named.scores[::2]] == [("ring", 9), ("rows", 3)]

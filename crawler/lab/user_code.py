@@ -1,0 +1,113 @@
+"""A user's own walks and statistics in a study: their names, parameters and way to the workers."""
+
+import hashlib
+import inspect
+import json
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from crawler.estimators.catalogue import require_known
+from crawler.lab.cells import combinations
+from crawler.options import listed
+from oracles.errors import InputError
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """The functions of a study that are not the package's own, by name."""
+
+    walks: Mapping[str, Function]
+    statistics: Mapping[str, Function]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (_pickled(self.walks), _pickled(self.statistics))
+
+    @cached_property
+    def digests(self) -> dict[str | None, str]:
+        """For each walk, and under None for the statistics. Editing the code changes them."""
+        parts: dict[str | None, Mapping[str, Function]] = {None: self.statistics}
+        parts |= {name: {name: walk} for name, walk in self.walks.items()}
+        return {name: _digest(functions) for name, functions in parts.items()}
+
+
+def named_methods(methods: Any) -> dict[str, str | Function]:
+    """Each method under the name that a study shows for it."""
+    named: dict[str, str | Function] = {}
+    for method in listed(methods):
+        if isinstance(method, str):
+            require_known(method)
+            named[method] = method
+        elif not callable(method):
+            raise InputError(f"a method is a name or an async function, not {method!r}")
+        elif method not in named.values():
+            name = getattr(getattr(method, "func", method), "__name__", "walk")
+            taken = {*named, *(each for each in listed(methods) if isinstance(each, str))}
+            names = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
+            named[next(each for each in names if each not in taken)] = method
+    return named
+
+
+def swept_params(
+    methods: Mapping[str, str | Function], params: Mapping[str, Any]
+) -> dict[str, list[dict[str, Any]]]:
+    """For each method, every combination of the values of those `params` that it takes."""
+    taken = {
+        name: {} if isinstance(method, str) else {p: params[p] for p in params if _takes(method, p)}
+        for name, method in methods.items()
+    }
+    if unused := params.keys() - {name for each in taken.values() for name in each}:
+        raise InputError(f"no walk in this study has a parameter called {min(unused)!r}")
+    try:
+        plain = json.dumps(
+            {name: combinations(each) for name, each in taken.items()}, default=lambda v: v.item()
+        )
+    except AttributeError:
+        raise InputError("a walk's parameters must be numbers, text or lists of them") from None
+    return dict(json.loads(plain))
+
+
+def _takes(walk: Function, name: str) -> bool:
+    parameters = list(inspect.signature(walk).parameters.values())[1:]
+    return any(each.name == name or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+def _modules(functions: Mapping[str, Function]) -> list[Any]:
+    found = {sys.modules.get(getattr(f, "func", f).__module__) for f in functions.values()}
+    return sorted(filter(None, found), key=lambda module: module.__name__)
+
+
+def _pickled(functions: Mapping[str, Function]) -> bytes:
+    """A function from a lone file goes by value, since a worker could not import that file."""
+    scripts = [module for module in _modules(functions) if not module.__package__]
+    for module in scripts:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(dict(functions)))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"{', '.join(functions)} cannot be sent to a worker or told apart in a journal: {error}"
+        ) from error
+    finally:
+        for module in scripts:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _unpickled(*parts: bytes) -> UserCode:
+    return UserCode(*map(pickle.loads, parts))
+
+
+def _digest(functions: Mapping[str, Function]) -> str:
+    digest = hashlib.sha256(_pickled(functions))
+    for module in _modules(functions):
+        if module.__package__ and (path := Path(getattr(module, "__file__", ""))).is_file():
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
