@@ -252,10 +252,15 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _duration(hours: float) -> str:
+    amount, unit = (hours, "hour") if hours >= 1 else (60 * hours, "minute")
+    return f"{(shown := number(float(f'{amount:.2g}')))} {unit}{'s' * (shown != '1')}"
+
+
 def _advice(need: Need, units: list[str]) -> str:
     def amount(cost: float) -> str:
         return number(float(f"{cost:.2g}") if need.relation == "about" else round(cost))
 
     costs = ", ".join(f"{amount(getattr(need, unit))} {unit}" for unit in units)
-    time = "" if need.hours is None else f" ({number(float(f'{need.hours:.2g}'))} hours)"
+    time = "" if need.hours is None else f" ({_duration(need.hours)})"
     return f"  {need.series.label} needs {need.relation} {costs}{time}"
