@@ -40,10 +40,11 @@ def against_cost(
     )
     cost = next(limited, "requests" if any(s.cell.api for s in scores) else "queries")
     errors = y in ("rmse", "error_bound")
-    for label, (place, line) in lines.items():
+    sizes = np.linspace(min(3 + len(lines), 9), 4, len(lines))  # so that equal lines all show
+    for (label, (place, line)), size in zip(lines.items(), sizes, strict=True):
         across, up = np.array(sorted((getattr(s, f"mean_{cost}"), getattr(s, y)) for s in line)).T
         up[errors & (up == 0)] = np.nan  # an exact answer has no place on a log scale
-        ax.plot(across, up, label=label, markersize=5, **style(place))
+        ax.plot(across, up, label=label, markersize=size, **style(place))
     aims = {
         "error_bound": precision,
         "bias": 0,
@@ -57,6 +58,9 @@ def against_cost(
     tried = sorted({getattr(each.cell, LIMIT_OF_COST[cost]) or 0 for each in scores})
     if tried[0] and 1 < len(tried) <= 6 and min(np.diff(np.log(tried))) > 0.6:
         ax.xaxis.set_major_locator(ticker.FixedLocator(tried))
+    if y in ("coverage", "bounded", "bounded_misses"):
+        low, high = ax.get_ylim()
+        ax.set_ylim(max(low, -0.02 * (high - low)), min(high, 1 + 0.02 * (high - low)))
     if errors and any(getattr(each, y) for each in scores):
         log_axis(ax, "y", percent)
     else:
@@ -86,5 +90,7 @@ def spread(
         ax.axvline(truth, color=TRUTH, linewidth=2, label=f"truth, {number(truth)}")
     ax.xaxis.set_major_formatter(lambda value, _: number(value))
     ax.xaxis.set_major_locator(ticker.MaxNLocator(6))
-    ax.set_ylim(top=ax.get_ylim()[1] * 1.15)
-    return finish(ax, xlabel=f"estimate of {quantity.replace('_', ' ')}", ylabel="density")
+    legend_height = min(0.07 * (len(samples) + len(truths)), 0.55)
+    ax.set_ylim(top=ax.get_ylim()[1] / (1 - legend_height))
+    ax.set_yticks([])
+    return finish(ax, xlabel=f"estimate of {quantity.replace('_', ' ')}", ylabel="share of crawls")

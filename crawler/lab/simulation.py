@@ -20,7 +20,7 @@ from crawler.lab.study import Study
 from crawler.lab.user_code import UserCode, named_methods, swept_params
 from crawler.options import listed
 from crawler.settings import Precision
-from crawler.theory.network import Readable
+from crawler.theory.component import Readable
 from crawler.theory.truth import OF_ATTRIBUTE, Truth
 from oracles.errors import InputError
 from oracles.files.loading import load_graph

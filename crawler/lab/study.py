@@ -159,7 +159,7 @@ class Study:
         for (graph, part, quantity), ax in zip(drawn, axes, strict=False):
             part.plot_spread(quantity, ax) if kind == "spread" else part.plot(quantity, kind, ax)
             if len(self.by_graph) > 1:
-                ax.title.set_text(f"{printable(graph)}: {quantity.replace('_', ' ')}")
+                ax.title.set_text(printable(f"{quantity.replace('_', ' ')} of {graph}"))
         for ax in axes[len(drawn) :]:
             ax.remove()
         figure.savefig(path)

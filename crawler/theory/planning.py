@@ -10,8 +10,8 @@ from crawler.formatting import number, printable, text_table
 from crawler.options import listed
 from crawler.settings import Precision
 from crawler.theory import returns
+from crawler.theory.component import Component, Readable
 from crawler.theory.laplacian import GroundedLaplacian
-from crawler.theory.network import Component, Readable
 from crawler.theory.search import Found, best_supernode
 from oracles.errors import InputError
 from oracles.files.loading import load_graph

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.theory import returns
+from crawler.theory.component import Component
 from crawler.theory.laplacian import DENSE_NODES, Floats, GroundedLaplacian
-from crawler.theory.network import Component
 from oracles.errors import InputError
 
 MOST_MEMBERS = 50

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from crawler.options import listed
-from crawler.theory.network import Component, Readable, matrix
+from crawler.theory.component import Component, Readable, matrix
 from oracles.files.loading import load_graph
 
 OF_ATTRIBUTE = re.compile(r"(?P<kind>mean|total|share)\((?P<name>[^=]+)(?:=(?P<label>.*))?\)")

@@ -13,7 +13,7 @@ from crawler.formatting import number, percent, text_table
 from crawler.lab.poster.reproduction import EPSILON, HUBS
 from crawler.lab.simulation import simulate
 from crawler.spreadsheet import write_csv
-from crawler.theory.network import Readable
+from crawler.theory.component import Readable
 from crawler.theory.planning import CLOCKS, normal_quantile, plan
 from crawler.theory.search import SetCosts, all_sets
 from oracles.files.loading import load_graph

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from crawler.options import listed
 from crawler.theory.laplacian import Floats
+from oracles.components import component_labels
 from oracles.errors import InputError
 from oracles.graph import Graph
 from oracles.protocol import NodeId
@@ -25,14 +25,23 @@ class Component:
     indices: NDArray[np.intp]
     """Each node's index in `graph`."""
 
-    adjacency: Any
-    """The number of links between each pair, as a symmetric sparse array."""
+    links: Graph
+    """The undirected form of `graph` that a walk follows."""
 
     connected: bool
+    closed: bool
+    """Whether no link leaves the part, as one to a private node would."""
+
+    @cached_property
+    def adjacency(self) -> Any:
+        """The number of links between each pair, as a symmetric sparse array."""
+        whole, inside = matrix(self.links), self.indices
+        return whole if len(inside) == self.graph.node_count else whole[inside][:, inside]
 
     @cached_property
     def degrees(self) -> Floats:
-        return np.asarray(self.adjacency.sum(axis=1), float)
+        counts = self.links.degrees[self.indices] if self.closed else self.adjacency.sum(axis=1)
+        return np.asarray(counts, float)
 
     def hubs(self, count: int) -> list[int]:
         """The nodes of highest degree, highest first."""
@@ -64,30 +73,23 @@ class Readable:
         if links not in (None, "both", "mutual"):
             raise InputError(f"links must be both or mutual, not {links!r}")
         self.graph = graph
-        self._open = np.ones(graph.node_count, bool)
-        self._open[[graph.index(name) for name in listed(private)]] = False
-        self._adjacency = matrix(graph.mutual if links == "mutual" else graph.undirected)
-        if not self._open.all():
-            mask = sparse.diags_array(self._open.astype(float))
-            self._adjacency = (mask @ self._adjacency @ mask).tocsr()
-            self._adjacency.eliminate_zeros()
-        self._labels = csgraph.connected_components(self._adjacency, connection="strong")[1]
+        self._private = frozenset(map(graph.index, listed(private)))
+        self._links = graph.mutual if links == "mutual" else graph.undirected
+        self._labels = component_labels(self._links, self._private)
 
     def around(self, start: Sequence[Any] = ()) -> Component:
         """The components that hold `start`, or else the largest."""
         indices = [self.graph.index(name) for name in start]
         for name, index in zip(start, indices, strict=True):
-            if not self._open[index]:
+            if index in self._private:
                 raise InputError(f"the start {name!r} is private")
-        labels = set(self._labels[indices].tolist()) or {np.bincount(self._labels).argmax()}
-        inside = np.flatnonzero(np.isin(self._labels, list(labels)))
-        adjacency = self._adjacency
-        if len(inside) < self.graph.node_count:
-            adjacency = adjacency[inside][:, inside]
-        if not adjacency.nnz:
+        indices = indices or [np.bincount(self._labels)[self._labels].argmax()]
+        labels = np.unique(self._labels[indices])
+        inside = np.flatnonzero(np.isin(self._labels, labels))
+        if len(inside) == len(labels):
             what = f"the start {start[0]!r}" if start else self.graph.label
             raise InputError(f"{what} has no link that a walk can follow")
-        return Component(self.graph, inside, adjacency, connected=len(labels) == 1)
+        return Component(self.graph, inside, self._links, len(labels) == 1, not self._private)
 
 
 def matrix(graph: Graph) -> Any:
