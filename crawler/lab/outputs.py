@@ -36,7 +36,7 @@ def check_outputs(
 @contextmanager
 def resumable(command: Any, journal: Path | None = None, folder: Path = Path()) -> Iterator[Path]:
     """The user's journal, or one that is named after the command and goes when that is done."""
-    from crawler.lab.journal import HEADER
+    from crawler.lab.study_journal import HEADER
 
     digest = hashlib.sha256(repr(command).encode()).hexdigest()[:8]
     path = journal or folder / f"walkcensus-study-{digest}.jsonl"

@@ -12,11 +12,11 @@ import numpy as np
 
 from crawler.blocking import run_blocking
 from crawler.lab import workers as pools
-from crawler.lab.batches import StudyProgress, run_cells
 from crawler.lab.cells import SOURCE_FIELDS, Cell, make_cells, rising_limits, share_of
 from crawler.lab.experiment import Experiment, Outcome
-from crawler.lab.journal import StudyJournal
+from crawler.lab.scheduling import StudyProgress, run_cells
 from crawler.lab.study import Study
+from crawler.lab.study_journal import StudyJournal
 from crawler.lab.user_code import UserCode, named_methods, swept_params
 from crawler.options import listed
 from crawler.settings import Precision

@@ -125,17 +125,17 @@ class Study:
 
     def plot(self, quantity: str | None = None, y: str = "rmse", ax: Any = None) -> "Axes":
         """A column of the summary, such as `rmse`, `bias` or `coverage`, against the mean cost."""
-        from crawler.lab import plots
+        from crawler.lab import study_plots
 
         lines = self.lines[self._quantity(quantity)]
         place = list(dict.fromkeys(cell.series for cell in self.outcomes)).index
         drawn = {self._label(series): (place(series), line) for series, line in lines.items()}
         wanted = self.wanted(next(iter(lines.values()))[0].truth)
-        return plots.against_cost(drawn, y, self.confidence, wanted, ax)
+        return study_plots.against_cost(drawn, y, self.confidence, wanted, ax)
 
     def plot_spread(self, quantity: str | None = None, ax: Any = None) -> "Axes":
         """The estimates beside the truth, at the highest limit that all series ran."""
-        from crawler.lab import plots
+        from crawler.lab import study_plots
 
         quantity = self._quantity(quantity)
         lines = self.lines[quantity].values()
@@ -147,7 +147,7 @@ class Study:
             f"{self._label(cell)}, {cell.limits}": estimates_of(self.outcomes[cell], quantity)[:, 0]
             for cell in (each.cell for each in last)
         }
-        return plots.spread(samples, {each.truth for each in last}, quantity, ax)
+        return study_plots.spread(samples, {each.truth for each in last}, quantity, ax)
 
     def save_plot(self, path: str | Path, kind: str = "rmse") -> None:
         """A panel for each graph and quantity. `kind` is a `y` of `plot`, or "spread"."""

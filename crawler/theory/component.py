@@ -83,7 +83,7 @@ class Readable:
         for name, index in zip(start, indices, strict=True):
             if index in self._private:
                 raise InputError(f"the start {name!r} is private")
-        indices = indices or [np.bincount(self._labels)[self._labels].argmax()]
+        indices = indices or [int(np.bincount(self._labels)[self._labels].argmax())]
         labels = np.unique(self._labels[indices])
         inside = np.flatnonzero(np.isin(self._labels, labels))
         if len(inside) == len(labels):

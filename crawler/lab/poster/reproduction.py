@@ -10,7 +10,7 @@ import networkx as nx
 from crawler import plot_style
 from crawler.api import estimate
 from crawler.formatting import number, text_table
-from crawler.lab import plots
+from crawler.lab import study_plots
 from crawler.lab.scores import estimates_of
 from crawler.lab.simulation import simulate
 from crawler.spreadsheet import write_csv
@@ -88,7 +88,7 @@ def reproduce(out: Path, runs: int = 1000, seed: int = 0, **running: Any) -> str
         }
         title = f"Figure {index}. Estimates of edges after {steps:,} steps"
         figure, (ax,) = plot_style.panels()
-        plots.spread(samples, [study.scores[0].truth], "edges", ax).set_title(title)
+        study_plots.spread(samples, [study.scores[0].truth], "edges", ax).set_title(title)
         figure.savefig(out / f"figure{index}.png")
         parts.append(f"## {title}\n\n![{runs:,} runs from each start](figure{index}.png)")
     return "\n\n".join(parts)

@@ -4,8 +4,8 @@ import sys
 import pytest
 from distributed import Client, LocalCluster
 
-from crawler.lab.journal import StudyJournal
 from crawler.lab.simulation import simulate
+from crawler.lab.study_journal import StudyJournal
 
 STUDY = {"method": ["dtrw", "tours"], "steps": 300_000, "private": 0.1, "runs": 150}
 

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 
 from crawler.lab.cells import Cell
 from crawler.lab.experiment import Outcome
-from crawler.lab.journal import StudyJournal
+from crawler.lab.study_journal import StudyJournal
 from crawler.lab.workers import FinishedRuns, Workers
 from oracles.errors import WalkcensusError
 
