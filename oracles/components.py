@@ -11,24 +11,6 @@ from oracles.errors import InputError
 from oracles.graph import Graph
 
 
-def component_labels(graph: Graph, without: frozenset[int] = frozenset()) -> Indices:
-    """For each node, the number of its weak component once the nodes `without` are cut off."""
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
-
-    # SciPy copies neither 32-bit indices nor float weights, and these weights take no memory.
-    offsets = graph.offsets.astype(np.int32 if len(graph.targets) < 2**31 else np.int64)
-    weights = np.broadcast_to(1.0, len(graph.targets))
-    matrix = sparse.csr_array((weights, graph.targets, offsets), shape=[graph.node_count] * 2)
-    if without:
-        kept = sparse.diags_array(1.0 - np.isin(np.arange(graph.node_count), list(without)))
-        matrix = kept @ matrix @ kept
-    # Symmetric lists have the same strong components, which need no transposed copy.
-    simple = not (graph.directed or graph.multigraph)
-    labels: Indices = connected_components(matrix, connection="strong" if simple else "weak")[1]
-    return labels
-
-
 def largest_component(
     graph: Graph, *, mutual: bool = False, without: frozenset[int] = frozenset()
 ) -> Indices:
@@ -37,9 +19,7 @@ def largest_component(
     if key not in graph.memo:
         if len(graph.memo) >= 8:
             graph.memo.clear()
-        labels = component_labels(graph.mutual if mutual else graph, without)
-        first = np.bincount(labels)[labels].argmax()
-        graph.memo[key] = np.flatnonzero(labels == labels[first])
+        graph.memo[key] = _largest(graph.mutual if mutual else graph, without)
     return graph.memo[key]
 
 
@@ -56,8 +36,9 @@ def summarise(graph: Graph) -> dict[str, Any]:
 
     `edges` are undirected, and distinct unless the graph is a multigraph.
     """
-    whole = graph.undirected
-    sizes, largest = _components(whole)
+    from scipy.sparse.csgraph import connected_components
+
+    whole, largest = graph.undirected, largest_component(graph)
     summary: dict[str, Any] = {
         "name": graph.label,
         "directed": graph.directed,
@@ -67,11 +48,14 @@ def summarise(graph: Graph) -> dict[str, Any]:
     }
     if graph.directed:
         summary |= {"arcs": graph.link_count, "mutual_edges": graph.mutual.link_count}
-    summary |= {"components": len(sizes), "largest_component": largest}
+    rest = np.delete(np.arange(graph.node_count), largest)
+    summary["components"] = 1 + int(connected_components(_matrix(graph)[rest][:, rest], False)[0])
+    summary["largest_component"] = _counts(whole, largest)
     if graph.directed:
-        summary["largest_mutual_component"] = _components(graph.mutual)[1]
+        mutual = largest_component(graph, mutual=True)
+        summary["largest_mutual_component"] = _counts(graph.mutual, mutual)
     return summary | {
-        "isolated_nodes": int((sizes == 1).sum()),
+        "isolated_nodes": int((whole.degrees == 0).sum()),
         "max_degree": int(whole.degrees.max()),
         "repeats_merged": graph.repeats,
         "self_links_dropped": graph.self_links,
@@ -80,13 +64,35 @@ def summarise(graph: Graph) -> dict[str, Any]:
     }
 
 
-def _components(graph: Graph) -> tuple[Any, dict[str, int]]:
-    """The size of each component, and the counts of the largest."""
-    labels = component_labels(graph)
-    sizes = np.bincount(labels)
-    inside = labels == labels[sizes[labels].argmax()]
-    largest = {"nodes": int(sizes.max()), "edges": int(graph.degrees[inside].sum()) // 2}
-    return sizes, largest
+def _counts(graph: Graph, members: Indices) -> dict[str, int]:
+    return {"nodes": len(members), "edges": int(graph.degrees[members].sum()) // 2}
+
+
+def _largest(graph: Graph, without: frozenset[int]) -> Indices:
+    """Of equally large components, the one with the first node."""
+    from scipy.sparse import csgraph
+
+    matrix = _matrix(graph, without)
+    # One search from a hub usually finds most nodes, in a third of the time that labelling takes.
+    found = csgraph.breadth_first_order(matrix, graph.degrees.argmax(), not graph.directed, False)
+    if 2 * len(found) > graph.node_count:
+        return np.sort(found)
+    labels = csgraph.connected_components(matrix, directed=False)[1]
+    return np.flatnonzero(labels == labels[np.bincount(labels)[labels].argmax()])
+
+
+def _matrix(graph: Graph, without: frozenset[int] = frozenset()) -> Any:
+    """The adjacency matrix, with the nodes `without` cut off."""
+    from scipy import sparse
+
+    # SciPy copies neither 32-bit indices nor float weights, and these weights take no memory.
+    offsets = graph.offsets.astype(np.int32 if len(graph.targets) < 2**31 else np.int64)
+    weights = np.broadcast_to(1.0, len(graph.targets))
+    matrix = sparse.csr_array((weights, graph.targets, offsets), shape=[graph.node_count] * 2)
+    if without:
+        kept = sparse.diags_array(1.0 - np.isin(np.arange(graph.node_count), list(without)))
+        matrix = kept @ matrix @ kept
+    return matrix
 
 
 def _kind(column: Sequence[Any]) -> str:
