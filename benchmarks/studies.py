@@ -45,10 +45,9 @@ def igraph_study(cores: int) -> float:
     return float(np.sqrt(np.mean((results[:, 0] / EDGES - 1) ** 2)))
 
 
-def our_study(cores: int, steps: int = STEPS, budget: int | None = None) -> float:
-    """Under a budget, even one that never binds, each run fetches its own lists."""
+def our_study(cores: int, steps: int = STEPS) -> float:
     study = crawler.simulate(
-        LESMIS, method="dtrw", start=START, steps=steps, budget=budget, runs=RUNS, workers=cores
+        LESMIS, method="dtrw", start=START, steps=steps, runs=RUNS, workers=cores
     )
     return study.scores[0].rmse
 
@@ -69,7 +68,6 @@ def main(repeats: int = 3) -> None:
     pairs = {
         f"{STEPS:,} steps, 1 core: igraph, walkcensus": [(igraph_study, 1), (our_study, 1)],
         f"{STEPS:,} steps, 2 cores: igraph, walkcensus": [(igraph_study, 2), (our_study, 2)],
-        "the first again, with no lists shared": [(igraph_study, 1), (our_study, 1, STEPS, 1000)],
         f"{LONG_STEPS:,} steps: 1 worker, 2 workers": [(our_study, n, LONG_STEPS) for n in (1, 2)],
     }
     rows = []
