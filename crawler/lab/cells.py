@@ -66,6 +66,11 @@ class Cell:
         return Offer(**given, wrong_totals=True) if self.api else None
 
     @property
+    def pays_by_request(self) -> bool:
+        """Whether a request buys something other than one whole list."""
+        return bool(self.page_size) or self.api not in (None, "cursor")
+
+    @property
     def label(self) -> str:
         parts = [self.method]
         if params := json.loads(self.params):
@@ -87,7 +92,7 @@ class Cell:
         orders = {"degree": "most linked first", "shuffled": "shuffled", "id": "in order of id"}
         places = {"lists": "attributes in lists", "lookup": "attributes by lookup"}
         facts = {
-            "api": f"{self.api} API",
+            "api": f"{self.api} API" if self.pays_by_request else None,
             "page_size": f"{self.page_size or 0:,} ids to a page",
             "order": orders.get(str(self.order), f"{self.order} first"),
             "counts_high": f"counts up to {100 * self.counts_high:g}% high",

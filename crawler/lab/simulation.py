@@ -138,7 +138,7 @@ def simulate(
         known = [name for name in reported if all(name in each for each in exact.values())]
         quantities = tuple(dict.fromkeys([*quantities, *known]))
         experiment = dataclasses.replace(experiment, quantities=quantities)
-    paged = any(cell.page_size or cell.api not in (None, "cursor") for cell in cells)
+    paged = any(cell.pays_by_request for cell in cells)
     study = functools.partial(
         Study,
         _notes(experiment, runs, cells),

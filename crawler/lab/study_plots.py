@@ -38,7 +38,7 @@ def against_cost(
     limited = (
         c for c, limit in LIMIT_OF_COST.items() if all(getattr(s.cell, limit) for s in scores)
     )
-    cost = next(limited, "requests" if any(s.cell.api for s in scores) else "queries")
+    cost = next(limited, "requests" if any(s.cell.pays_by_request for s in scores) else "queries")
     errors = y in ("rmse", "error_bound")
     sizes = np.linspace(min(3 + len(lines), 9), 4, len(lines))  # so that equal lines all show
     for (label, (place, line)), size in zip(lines.items(), sizes, strict=True):
