@@ -4,53 +4,49 @@ import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from html import escape
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from oracles.protocol import Attributes, NodeId
+from crawler.estimates import Bin, GroupTable, TopNodes
+from crawler.estimates import Estimate as Estimate
+from crawler.formatting import TableStyle, format_table, number, percent, printable
+from crawler.spreadsheet import as_csv, as_dataframe
+from oracles.errors import InputError
+from oracles.protocol import NodeId
+from oracles.words import counted
+
+if TYPE_CHECKING:
+    import pandas
+
+    from crawler.weighted_sample import WeightedSample
 
 JSON_VERSION = 1
 
 Verdict = Literal["exact", "estimated", "lower bound"]
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its interval. `high` is infinite when the evidence gives only a lower bound."""
-
-    value: float
-    low: float
-    high: float
-    standard_error: float = field(default=math.nan, compare=False, repr=False)
-
-    @classmethod
-    def exact(cls, value: float) -> "Estimate":
-        return cls(float(value), float(value), float(value), 0.0)
-
-    @classmethod
-    def at_least(cls, value: float) -> "Estimate":
-        return cls(float(value), float(value), math.inf)
-
-    def to_dict(self) -> dict[str, float | None]:
-        ends = {"value": self.value, "low": self.low, "high": self.high}
-        return {name: number if math.isfinite(number) else None for name, number in ends.items()}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Estimate":
-        unbounded = {"value": math.nan, "low": -math.inf, "high": math.inf}
-        return cls(**{k: end if data[k] is None else data[k] for k, end in unbounded.items()})
-
-
-class Bin(NamedTuple):
-    """The share of nodes whose degree is from `least` to `most`."""
-
-    least: int
-    most: int
-    share: Estimate
+STOP_REASONS = {
+    "budget": "the budget of queries is spent",
+    "steps": "the steps asked for are made",
+    "tours": "the tours asked for are made",
+    "epsilon": "the wanted precision is reached",
+    "exhausted": "nothing is left to ask",
+    "step_cap": "the cap on steps is reached (set steps to raise it)",
+    "max_requests": "the budget of requests is spent",
+    "interrupted": "it was interrupted",
+    "failed": "it failed",
+    "log_end": "the log ends here",
+}
+_VERDICTS = {
+    "exact": "Exact: the whole network was read.",
+    "estimated": "Estimated, with {level} intervals.",
+    "lower bound": "Lower bound only: there is too little evidence to say how big the network is.",
+}
+_GROUP_COLUMNS = 3
 
 
 @dataclass(frozen=True)
 class Cost:
-    """docs/log.md defines each count."""
+    """What a run spent. docs/log.md defines each count."""
 
     steps: int = 0
     queries: int = 0
@@ -62,25 +58,16 @@ class Cost:
 
 
 class Forecast(NamedTuple):
-    """About how many queries in all, or steps if `unit` says so, would give `precision`."""
+    """About how many queries in all, or whatever else `unit` says, would give `precision`."""
 
     precision: str
     amount: int
     unit: str
 
 
-class WeightedSample(NamedTuple):
-    """Columns, with a row for each sampled node. Weights sum to the estimate of nodes."""
-
-    nodes: Sequence[NodeId]
-    weights: Sequence[float]
-    degrees: Sequence[int]
-    attributes: Sequence[Attributes]
-
-
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """Index it by a quantity's name, as in `result["nodes"]`."""
+    """The outcome of a run. Index it by a quantity's name, as in `result["nodes"]`."""
 
     method: str
     stop_reason: str
@@ -92,6 +79,8 @@ class Result:
     start: Sequence[NodeId]
     target: str
     distributions: Mapping[str, Sequence[Bin]] = field(default_factory=dict)
+    groups: GroupTable | None = None
+    top: TopNodes | None = None
     forecast: Forecast | None = None
     notes: Sequence[str] = ()
     warnings: Sequence[str] = field(default_factory=list)
@@ -99,7 +88,7 @@ class Result:
     unseen_links: float | None = None
     """A part of the network joined by fewer links than about this could have been missed."""
     run: int | None = None
-    sample: WeightedSample | None = field(default=None, compare=False)
+    sample: "WeightedSample | None" = field(default=None, compare=False)
 
     def __getitem__(self, name: str) -> Estimate:
         if name not in self.estimates:
@@ -110,7 +99,7 @@ class Result:
         return name in self.estimates
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints. An unbounded end is None."""
+        """The result as JSON data. An open end is None."""
         return {
             "run": self.run,
             "method": self.method,
@@ -126,6 +115,8 @@ class Result:
                 name: [{"least": b.least, "most": b.most, **b.share.to_dict()} for b in bins]
                 for name, bins in self.distributions.items()
             },
+            "groups": self.groups._asdict() if self.groups else None,
+            "top": self.top._asdict() if self.top else None,
             "forecast": self.forecast._asdict() if self.forecast else None,
             "notes": list(self.notes),
             "warnings": list(self.warnings),
@@ -135,6 +126,7 @@ class Result:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Result":
+        groups, top = data.get("groups"), data.get("top")
         parsed: dict[str, Any] = {
             "estimates": {name: Estimate.from_dict(e) for name, e in data["estimates"].items()},
             "cost": Cost(**data["cost"]),
@@ -142,16 +134,127 @@ class Result:
                 name: [Bin(b["least"], b["most"], Estimate.from_dict(b)) for b in bins]
                 for name, bins in data["distributions"].items()
             },
+            "groups": groups and GroupTable(**groups),
+            "top": top and TopNodes(**top | {"nodes": list(map(tuple, top["nodes"]))}),
             "forecast": data["forecast"] and Forecast(**data["forecast"]),
         }
         return cls(**{name: value for name, value in data.items() if name != "version"} | parsed)
 
-    def __repr__(self) -> str:
-        from crawler.wording import as_text
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each quantity, with `value`, `low`, `high` and `standard_error`."""
+        rows = [{"quantity": name, **vars(found)} for name, found in self.estimates.items()]
+        return as_dataframe(rows).set_index("quantity")
 
-        return as_text(self)
+    def records(self) -> list[dict[str, Any]]:
+        """A row for each quantity, with None for an open end."""
+        return [{"quantity": name, **found.to_dict()} for name, found in self.estimates.items()]
+
+    def to_table(self, style: TableStyle | Literal["csv"] = "markdown") -> str:
+        """The estimates as `markdown`, `latex`, `html`, `plain` or `csv`.
+
+        CSV has every quantity in full. The others are rounded, and put the groups and the top
+        nodes in tables of their own.
+        """
+        if style == "csv":
+            return as_csv(self.records())
+        if style not in ("markdown", "latex", "html", "plain"):
+            raise InputError(f"a table is markdown, latex, html, plain or csv, not {style!r}")
+        return "\n\n".join(format_table(rows, style) for rows in self.tables())
+
+    def tables(self, truth: Mapping[str, float] | None = None) -> list[list[list[str]]]:
+        """The estimates, the groups and the top nodes, each as a header and rows of text."""
+        cells = self.groups.cells if self.groups else {}
+        ends = tuple(f"{self.groups.by}={value})" for value in cells) if self.groups else ()
+        grouped = {name for row in cells.values() for name in row.values()}
+        main = [["quantity", "estimate", "interval", *(["truth"] if truth else [])]]
+        for name, found in self.estimates.items():
+            if name not in grouped and not name.endswith(ends):
+                true = [number(truth.get(name)) if name in truth else ""] if truth else []
+                main.append([name, number(found.value), self._interval(found), *true])
+        tables = [main]
+        if self.groups:
+            titles = list(dict.fromkeys(title for row in cells.values() for title in row))
+            for at in range(0, len(titles), _GROUP_COLUMNS):
+                some = titles[at : at + _GROUP_COLUMNS]
+                rows = [[g, *(self._cell(row.get(t)) for t in some)] for g, row in cells.items()]
+                tables.append([[self.groups.by, *some], *rows])
+        if self.top:
+            rows = [[str(node), f"{degree:,}"] for node, degree in self.top.nodes]
+            tables.append([["top node", self.top.by], *rows])
+        return tables
+
+    def _interval(self, found: Estimate) -> str:
+        return found.interval(self.verdict == "exact")
+
+    def _cell(self, name: str | None) -> str:
+        if name is None:
+            return number(None)
+        found = self[name]
+        if self.verdict == "exact":
+            return number(found.value)
+        if not found.bounded:
+            return f"{number(found.value, 3)} ({found.interval()})"
+        return "{} ({} to {})".format(*(number(x, 3) for x in (found.value, found.low, found.high)))
+
+    def headline(self) -> str:
+        """The verdict, as a sentence."""
+        return _VERDICTS[self.verdict].format(level=percent(self.confidence))
+
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the intervals."""
+        lines = [f"Warning: {warning}" for warning in self.warnings]
+        if self.unseen_links and math.isfinite(self.unseen_links):
+            links = counted(max(math.ceil(float(f"{self.unseen_links:.2g}")), 2), "link")
+            lines.append(f"A part joined by fewer than about {links} could have been missed.")
+        return lines
+
+    def remarks(self) -> list[str]:
+        """What was estimated, at what cost, and why the run stopped."""
+        cost = self.cost
+        counts = [counted(cost.queries, "query", "queries")]
+        counts += [counted(cost.requests, "request"), counted(cost.steps, "step")]
+        extras = {
+            "cache hit": cost.cache_hits,
+            "tour": cost.tours,
+            "unscored look-ahead step": cost.steps_ahead,
+            "reused answer": cost.reused,
+        }
+        counts += [counted(count, name) for name, count in extras.items() if count]
+        run = "Method" if self.run is None else f"Run {self.run}, method"
+        lines = [
+            f"Network: {self.target}.",
+            f"Cost: {', '.join(counts)}.",
+            f"{run} {self.method}, seed {self.seed}."
+            f" Stopped because {STOP_REASONS[self.stop_reason]}.",
+        ]
+        if self.top and self.verdict != "exact":
+            chance = round(self.top.missing, 2)
+            odds = percent(chance) if 0 < chance < 1 else "over 99%" if chance else "under 1%"
+            count = round(self.top.expected_missing)
+            lines.append(
+                f"The chance that a node is missing from the top {len(self.top.nodes):,} is {odds}"
+                + (f"; about {count:,} are." if count > 1 else ".")
+            )
+        if self.forecast:
+            precision, amount, unit = self.forecast
+            lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all.")
+        elif self.verdict == "lower bound" and not self.warnings:
+            lines.append("Forecast: none until there is an upper bound. Try twice as much.")
+        return [*lines, *self.notes]
+
+    def as_text(self, truth: Mapping[str, float] | None = None) -> str:
+        """For a terminal. `truth` adds a column of exact values."""
+        main, *others = self.tables(truth)
+        tables = [format_table(main, left=(0, 2)), *map(format_table, others)]
+        lines = "\n".join(map(printable, [*self.cautions(), *self.remarks()]))
+        return "\n\n".join([self.headline(), *tables, lines])
+
+    def __repr__(self) -> str:
+        return self.as_text()
 
     def _repr_html_(self) -> str:
-        from crawler.wording import as_html
-
-        return as_html(self)
+        lines = (escape(printable(line)) for line in [*self.cautions(), *self.remarks()])
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{self.headline()}</b></p>'
+            f"{self.to_table('html')}<p>{'<br>'.join(lines)}</p></div>"
+        )

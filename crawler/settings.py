@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from crawler.measures import Measures
+from crawler.measures import FUNCTIONS, Measures
 from crawler.options import listed, option, store_distinct, store_whole
 from oracles.errors import InputError
 from oracles.protocol import NodeId
@@ -131,4 +131,4 @@ class Settings(Measures, Limits):
 
     def stored(self) -> dict[str, Any]:
         """The settings that a log can hold: all but the user's functions."""
-        return {name: value for name, value in vars(self).items() if "_functions" not in name}
+        return {name: value for name, value in vars(self).items() if name not in FUNCTIONS}

@@ -1,29 +1,47 @@
-"""CSV in UTF-8 that a spreadsheet opens with text as text."""
+"""Tables for other programs: DataFrames, and CSV that a spreadsheet opens with text as text."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from oracles.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas
     import pyarrow
 
 _FORMULA = r"^(?:[=+@\t\r]|-\d*\D|-$)"
 
 
-def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def as_dataframe(data: Any) -> "pandas.DataFrame":
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("a DataFrame needs pandas: pip install 'walkcensus[pandas]'") from None
+    return pandas.DataFrame(data)
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     import pyarrow
 
-    write_batches(path, [pyarrow.Table.from_pylist(rows)])
+    file = io.BytesIO()
+    write_batches(file, [pyarrow.Table.from_pylist(rows)])
+    return file.getvalue().decode()
 
 
-def write_batches(path: str | Path, tables: Iterable["pyarrow.Table"]) -> None:
+def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    Path(path).write_bytes(as_csv(rows).encode())
+
+
+def write_batches(file: BinaryIO, tables: Iterable["pyarrow.Table"]) -> None:
     """Text is quoted, and text that could be run as a formula gets a leading apostrophe."""
     from pyarrow.csv import CSVWriter
 
     batches = map(_inert, tables)
     first = next(batches)
-    with open(path, "wb") as file, CSVWriter(file, first.schema) as writer:
+    with CSVWriter(file, first.schema) as writer:
         for batch in chain([first], batches):
             writer.write_table(batch)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Self
 
 from crawler.driver.crawl import Progress
 from crawler.formatting import number
-from crawler.wording import interval
 
 if TYPE_CHECKING:
     import rich.progress
@@ -77,7 +76,7 @@ def _describe(progress: Progress, rate: float) -> str:
     walking = cost.steps > 100 * cost.queries
     parts = [f"{cost.queries:,} queries", f"{cost.steps:,} steps" if walking else f"{rate:,.0f}/s"]
     for name, found in list(progress.estimates.items())[:1]:
-        parts.append(f"{name} {number(found.value)} ({interval(found)})")
+        parts.append(f"{name} {number(found.value)} ({found.interval()})")
     if progress.waiting >= 1:
         parts[1] = f"throttled for {progress.waiting:,.0f} s"
     return ", ".join(parts)

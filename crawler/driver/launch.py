@@ -18,6 +18,7 @@ from crawler.log.database import Database
 from crawler.log.journal import Journal, recent_requests
 from crawler.log.pages import LoggedAnswers
 from crawler.log.runs import Checkpoint, Run, claim, cost_of, create_run, discard_run, find_run
+from crawler.measures import ACCUMULATING
 from crawler.methods import walk_for
 from crawler.result import Result
 from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, STOPS, Settings
@@ -188,7 +189,7 @@ def _new_limits(run: Run, changes: dict[str, Any]) -> dict[str, Any]:
 def _settings_for(run: Run, changes: dict[str, Any]) -> Settings:
     """A logged run's settings with `changes`, none of which may alter where it walks."""
     settings = replace(run.settings, **changes)
-    lists = ("mean", "share", "leave_out")
+    lists = (*ACCUMULATING, "leave_out")
     both: dict[str, Any] = {n: getattr(run.settings, n) + getattr(settings, n) for n in lists}
     settings = replace(settings, **both)
     return settings

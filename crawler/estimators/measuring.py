@@ -1,65 +1,292 @@
-"""Every quantity besides size, from an estimator's weighted sample."""
+"""Every quantity besides size, from the known graph and an estimator's weighted sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
 
-from crawler.estimators import attributes, structure
+import numpy as np
+
+from crawler.estimates import Bin, Estimate, TopNodes
+from crawler.estimators import degrees
+from crawler.estimators.attributes import Node, call
 from crawler.estimators.base import Estimator
-from crawler.estimators.bounds import unless_unanimous
+from crawler.estimators.bounds import floor, unless_unanimous
+from crawler.estimators.columns import MISSING, NodeTable
+from crawler.estimators.groups import Groups
+from crawler.estimators.link_measures import SampledLinks, directions
+from crawler.estimators.listed_nodes import ListedNodes
+from crawler.estimators.node_measures import Estimates, NodeMeasures
 from crawler.estimators.sample import Sample, census
-from crawler.estimators.weighing import Scales
-from crawler.result import Estimate, Result, WeightedSample
+from crawler.estimators.sample_estimator import SampleEstimator
+from crawler.estimators.triangles import triangles
+from crawler.result import Result
+from crawler.walking.arrays import Array
+from crawler.weighted_sample import Statistic, WeightedSample
 from oracles.errors import InputError
+
+KIND = "kind"
+"""On a two-sided network, the attribute that holds the part of a node's id before the colon."""
+
+_MOST_UNDESCRIBED = 0.01
+_MOST_UNREADABLE = 0.4
+"""Listed nodes are counted unless more than these shares lack a description, or do not belong."""
+_DOUBT = 3
+"""A list gives an attribute unless listed nodes lack it more often than sampled ones, by this many
+standard errors."""
 
 
 def measured(result: Result, estimator: Estimator) -> Result:
     """`result`, which holds the sizes, with the measures that the settings ask for."""
-    known, settings = estimator.known, estimator.settings
-    estimates, notes, laws = dict(result.estimates), list(result.notes), {}
+    known, estimates, notes = estimator.known, dict(result.estimates), list(result.notes)
     sample = census(known) if result.verdict == "exact" else estimator.sample()
     if sample is not None:
-        scales = Scales(sample, estimates["nodes"], settings.confidence)
-        laws = structure.degree_laws(known, scales)
-        estimates |= _measures(estimator, scales, notes)
-    elif settings.needs_sample:
+        survey = Survey(estimator, sample, estimates["nodes"])
+        found, failures = survey.estimates()
+        estimates |= found
+        notes += [f"Not estimated: {failure}." for failure in failures] + survey.notes()
+        result = replace(
+            result,
+            distributions=survey.distributions(),
+            groups=survey.node_measures.group_table(),
+            top=survey.top(),
+            sample=survey.weighted,
+        )
+    elif estimator.settings.needs_sample:
         notes.append("The run is too short to estimate anything but size.")
     if not known.exhausted:
         draws = len(known.answered) or 1
-        estimates = {name: unless_unanimous(found, draws) for name, found in estimates.items()}
-    weighted = _weighted(estimator, sample, estimates["nodes"]) if sample else None
-    return replace(result, estimates=estimates, distributions=laws, notes=notes, sample=weighted)
+        for name, estimate in estimates.items():
+            if not name.startswith(("median(", "quantile(")):  # these may well be certain
+                estimates[name] = unless_unanimous(estimate, draws)
+    return replace(result, estimates=estimates, notes=notes)
 
 
-def _measures(estimator: Estimator, scales: Scales, notes: list[str]) -> dict[str, Estimate]:
-    """A measure that cannot be had becomes a note, so that the rest of a paid-for result stands."""
-    known, settings, arcs = estimator.known, estimator.settings, scales.sample.arcs
-    found = {}
-    if known.dead_arcs:
-        degrees = scales.over_nodes(known.nodes["degree"][scales.sample.nodes])
-        found["listed_mean_degree"] = scales.mean(degrees, scales.count)
-    if known.directed:
-        found |= structure.directions(known, scales)
-    if arcs is not None and settings.triangles:
-        found |= structure.triangles(known, scales, arcs)
-    asked: list[tuple[Callable[..., dict[str, Estimate]], tuple[object, ...]]] = [
-        *((attributes.mean_of, (name,)) for name in settings.mean),
-        *((attributes.shares_of, (name,)) for name in settings.share),
-        *((attributes.of_nodes, pair) for pair in settings.node_functions.items()),
-        *((attributes.of_edges, pair) for pair in settings.edge_functions.items()),
-    ]
-    for measure, arguments in asked:
+class Survey:
+    """A weighted sample together with all else that its run knows, ready to answer measures."""
+
+    def __init__(self, estimator: Estimator, sample: Sample, nodes: Estimate) -> None:
+        self._known, self._settings = estimator.known, estimator.settings
+        self._traits, self._sample = estimator.traits, sample
+        self._estimator = SampleEstimator(sample, nodes, self._settings.confidence)
+        self._counted: dict[str, bool] = {}
+        self.node_measures = NodeMeasures(self._settings, self._nodes_with)
+
+    def estimates(self) -> tuple[Estimates, list[str]]:
+        """The estimates, and why any could not be had. One that fails does not spoil the rest."""
+        found: Estimates = {}
+        failures = []
+        for question in self._questions():
+            try:
+                found |= question()
+            except InputError as error:
+                failures.append(str(error))
+        return found, list(dict.fromkeys(failures))
+
+    def _questions(self) -> Iterator[Callable[[], Estimates]]:
+        known, settings, estimator = self._known, self._settings, self._estimator
+        if self._traits.kinds:
+            yield self._sides
+        if known.dead_arcs:
+            yield self._listed_mean_degree
+        if known.directed:
+            yield partial(directions, known, estimator)
+        if settings.triangles:
+            yield partial(triangles, known, estimator)
+        if settings.assortativity:
+            yield lambda: self._links.assortativity(self._degrees["degree"])
+        yield from self.node_measures.questions()
+        yield from (partial(self._mixing, name) for name in settings.mixing)
+        yield from (partial(self._of_nodes, *pair) for pair in settings.node_functions.items())
+        yield from (partial(self._of_edges, *pair) for pair in settings.edge_functions.items())
+        yield from (partial(self._statistic, *pair) for pair in settings.statistics.items())
+
+    def distributions(self) -> dict[str, list[Bin]]:
+        laws = {}
+        for name in self._degrees:
+            nodes = self._all_listed if self._degree_is_listed(name) else self._sampled
+            laws[degrees.listed(self._known, self._sample.exact, name)] = degrees.degree_law(
+                nodes, name
+            )
+        return laws
+
+    def top(self) -> TopNodes | None:
+        if not self._settings.top:
+            return None
+        known, exact = self._known, self._sample.exact
+        usable = self._with_reports(self._count_error <= degrees.ROUGH_COUNTS)
+        name = "in_degree" if "in_degree" in usable else "degree"
+        title = degrees.listed(known, exact, name)
+        return degrees.top_nodes(known, usable[name], self._settings.top, title, exact)
+
+    def notes(self) -> list[str]:
+        names = [n for n in self._settings.attributes() if self._counted.get(n)]
+        if not names:
+            return []
+        return [
+            f"Lists gave {', '.join(names)} for {self._known.node_count:,} nodes."
+            " Those are counted, and only the rest are estimated."
+        ]
+
+    @cached_property
+    def weighted(self) -> WeightedSample:
+        known, sample, nodes = self._known, self._sample, self._estimator.nodes
+        numbers, weights = sample.nodes.tolist(), sample.weights
+        weights = weights * (nodes.value / weights[0].sum())
+        return WeightedSample(
+            nodes=[known.names.ids[node] for node in numbers],
+            weights=weights[0].tolist(),
+            degrees=self._degrees["degree"][sample.nodes].tolist(),
+            attributes=[known.attributes.get(node, {}) for node in numbers],
+            jackknife=weights[1:],
+            stretch=sample.stretch,
+            size=nodes,
+            confidence=self._settings.confidence,
+        )
+
+    def _sides(self) -> Estimates:
+        """The two sides are listed at different rates, so Chao's estimate does not suit them."""
+        nodes = self._all_listed if self._lists_are_countable else self._sampled
+        places = {kind: place for place, kind in enumerate(self._traits.kinds)}
+        ids = self._known.names.ids
+        named = ids if nodes is not self._sampled else map(ids.__getitem__, self._rows.tolist())
+        codes = np.array([places.get(_kind(name), len(places)) for name in named])
+        sides = nodes.split(codes, len(places) + 1, model=False)
+        return {f"nodes({kind})": sides.size(place) for kind, place in places.items()}
+
+    def _listed_mean_degree(self) -> Estimates:
+        lengths = self._with_reports(True, exact=False)["degree"][self._sample.nodes]
+        sums, counts = map(self._estimator.over_nodes, (lengths.clip(min=0), lengths >= 0))
+        return {"listed_mean_degree": self._estimator.mean(sums, counts)}
+
+    def _mixing(self, name: str) -> Estimates:
+        self._nodes_with([name])
+        return self._links.mixing(self._table_of_all[name].by_year())
+
+    def _of_nodes(self, name: str, function: Callable[..., float]) -> Estimates:
+        nodes = self._sampled
+        values = [call(name, function, Node(self._known, node)) for node in self._rows.tolist()]
+        return self.node_measures.of_values(name, nodes, np.array(values))
+
+    def _of_edges(self, name: str, function: Callable[..., float]) -> Estimates:
+        return self._links.of_function(name, function)
+
+    def _statistic(self, name: str, function: Statistic) -> Estimates:
         try:
-            found |= measure(known, scales, *arguments)
-        except InputError as error:
-            notes.append(f"Not estimated: {error}.")
-    return found
+            return {name: self.weighted.estimate(function)}
+        except Exception as error:
+            raise InputError(f"the statistic {name!r} failed with {error!r}") from error
+
+    @cached_property
+    def _links(self) -> SampledLinks:
+        return SampledLinks(self._known, self._estimator)
+
+    def _nodes_with(self, names: Sequence[str]) -> Groups:
+        """Every node listed, if the lists gave these attributes, and else those sampled."""
+        for name in names:
+            if name not in self._counted:
+                self._counted[name] = self._is_listed(name)
+            if not self._counted[name] and len(self._sampled.table[name].labels) == 1:
+                records = (self._known.attributes.get(node, ()) for node in self._rows.tolist())
+                seen = ", ".join(sorted({key for record in records for key in record})) or "none"
+                raise InputError(
+                    f"no sampled node has the attribute {name!r} (attributes seen: {seen})"
+                )
+        return self._all_listed if all(self._counted[name] for name in names) else self._sampled
+
+    def _is_listed(self, name: str) -> bool:
+        """Whether the lists gave an attribute for the nodes that were not asked about."""
+        known = self._known
+        if not self._lists_are_countable:
+            return False
+        if name == KIND and self._traits.kinds:
+            return True
+        if name in self._degrees and not any(name in r for r in self.weighted.attributes):
+            return self._degree_is_listed(name)
+        unasked = ~known.nodes["asked"][: known.node_count]
+        if known.node_count - len(known.attributes) > _MOST_UNDESCRIBED * unasked.sum():
+            return False
+        has = self._table_of_all[name].codes != MISSING
+        weights = self._sample.weights[0]
+        usual = float(weights @ has[self._sample.nodes] / weights.sum())
+        doubt = _DOUBT * (usual * (1 - usual) / self._estimator.draws) ** 0.5 + _MOST_UNDESCRIBED
+        return bool(has[unasked].any() and has[unasked].mean() >= usual - doubt)
+
+    def _degree_is_listed(self, name: str) -> bool:
+        return bool(
+            self._count_error <= degrees.EXACT_COUNTS
+            and (name != "degree" or len(self._degrees) == 1)
+            and (self._degrees[name] < 0).mean() <= _MOST_UNDESCRIBED
+            and self._lists_are_countable
+        )
+
+    @cached_property
+    def _lists_are_countable(self) -> bool:
+        known = self._known
+        unreadable = 1 - known.proved()[0] / max(len(known.answered), 1)
+        return (
+            not (self._sample.exact or known.exhausted)
+            and self._estimator.nodes.bounded
+            and unreadable <= _MOST_UNREADABLE
+            and all(part.complete for part in known.partial.values())
+        )
+
+    @cached_property
+    def _rows(self) -> Array:
+        """The nodes that are sampled or proved to belong."""
+        rows: Array = np.union1d(self._sample.nodes, self._known.joined())
+        return rows
+
+    @cached_property
+    def _sampled(self) -> Groups:
+        rows = self._rows
+        places, proved = (
+            np.searchsorted(rows, self._sample.nodes),
+            self._known.nodes["joined"][rows],
+        )
+        return Groups(self._estimator, self._table(rows), places, (proved != 0).astype(float))
+
+    @cached_property
+    def _all_listed(self) -> Groups:
+        known, estimator = self._known, self._estimator
+        joined = known.nodes["joined"][: known.node_count] != 0
+        least, proved = floor(known, "nodes", estimator.nodes.value), joined.sum()
+        sure = np.where(joined, 1, (least - proved) / max(known.node_count - proved, 1))
+        listed = ListedNodes(known, self._sample, self._settings.walkers)
+        return Groups(estimator, self._table_of_all, self._sample.nodes, sure, listed)
+
+    @cached_property
+    def _table_of_all(self) -> NodeTable:
+        return self._table(np.arange(self._known.node_count))
+
+    def _table(self, rows: Array) -> NodeTable:
+        known, kinds = self._known, self._traits.kinds
+
+        def values(name: str) -> list[Any]:
+            if name == KIND and kinds:
+                return [_kind(known.names.ids[node]) for node in rows.tolist()]
+            return [r.get(name) if r else None for r in map(known.attributes.get, rows.tolist())]
+
+        return NodeTable({name: all_[rows] for name, all_ in self._degrees.items()}, values)
+
+    @cached_property
+    def _read_degrees(self) -> dict[str, Array]:
+        return degrees.read_degrees(self._known, self._sample.exact)
+
+    @cached_property
+    def _degrees(self) -> dict[str, Array]:
+        """A sampled node that was not asked about has only its reported degree."""
+        return self._with_reports(True)
+
+    def _with_reports(self, counts: bool, exact: bool = True) -> dict[str, Array]:
+        read = self._read_degrees if exact else degrees.read_degrees(self._known, False)
+        mutual = self._traits.directions != ("any",) and not self._known.directed
+        return read if mutual else degrees.with_reports(self._known, read, counts)
+
+    @cached_property
+    def _count_error(self) -> float:
+        return degrees.count_error(self._known, self._read_degrees)
 
 
-def _weighted(estimator: Estimator, sample: Sample, nodes: Estimate) -> WeightedSample:
-    known, numbers = estimator.known, sample.nodes.tolist()
-    return WeightedSample(
-        nodes=[known.names.ids[node] for node in numbers],
-        weights=(sample.weights[0] * (nodes.value / sample.weights[0].sum())).tolist(),
-        degrees=known.nodes["degree"][sample.nodes].tolist(),
-        attributes=[known.attributes.get(node, {}) for node in numbers],
-    )
+def _kind(name: object) -> str:
+    return str(name).partition(":")[0]

@@ -53,7 +53,8 @@ def export(
                 with partial.open("w", encoding="utf-8") as file:
                     file.writelines(graphml(record))
             else:
-                write_batches(partial, batches(record, name))
+                with partial.open("wb") as table:
+                    write_batches(table, batches(record, name))
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

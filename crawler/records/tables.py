@@ -1,6 +1,7 @@
 """A run as tidy tables, in batches so that a long run never has to fit in memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -104,23 +105,18 @@ def _sample(record: "Record") -> Iterator[pa.Table]:
     if sample is None:
         yield _empty(node=_TEXT, weight=_REAL, degree=_COUNT)
         return
-    columns = {
-        "node": list(map(str, sample.nodes)),
-        "weight": sample.weights,
-        "degree": sample.degrees,
-    }
-    for name in dict.fromkeys(name for attributes in sample.attributes for name in attributes):
-        values = [attributes.get(name) for attributes in sample.attributes]
-        columns[f"attribute_{name}" if name in columns else name] = _column(values)
-    yield pa.table(columns)
+    columns = sample.columns() | {"node": list(map(str, sample.nodes))}
+    node, degree, *attributes = ((name, _column(values)) for name, values in columns.items())
+    weight, *replicates = sample.weight_columns().items()
+    yield pa.table(dict([node, weight, degree, *attributes, *replicates]))
 
 
-def _column(values: list[Any]) -> list[Any]:
-    """Numbers and flags as they are, and a column with anything else in it as text."""
-    kinds = {type(value) for value in values if value is not None}
-    if kinds == {bool} or (kinds <= {int, float} and all(abs(v or 0) < 2**53 for v in values)):
-        return values
-    return [value if isinstance(value, str | None) else encode(value) for value in values]
+def _column(values: Sequence[Any]) -> pa.Array:
+    """As Arrow reads them. Values that are nested, too large or of mixed types become text."""
+    with suppress(pa.ArrowException, OverflowError):
+        if not pa.types.is_nested((column := pa.array(values)).type):
+            return column
+    return pa.array([v if isinstance(v, str | None) else encode(v) for v in values], _TEXT)
 
 
 def _edges(record: "Record") -> Iterator[pa.Table]:

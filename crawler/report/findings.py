@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from crawler.estimators.structure import BIN_TOPS
+from crawler.estimates import Bin
+from crawler.estimators.degrees import BIN_TOPS
 from crawler.formatting import number, percent
 from crawler.plot_style import TRUTH, log_axis, new_axes
 from crawler.records.record import Record
 from crawler.report.axes import GREY, MAIN, blank, count_axis, labelled, short
 from crawler.report.reading import estimates_of, opening, result_of
-from crawler.result import Bin
 from crawler.walking.arrays import Array
 from oracles.errors import InputError
 

@@ -12,14 +12,13 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from crawler import wording
 from crawler.formatting import number, printable
 from crawler.records.record import Record
 from crawler.report import figures
 from crawler.report.reading import estimates_of, opening, result_of
 from crawler.report.spending import duration, spending
 from crawler.report.svg import inline
-from crawler.result import Result
+from crawler.result import STOP_REASONS, Result
 from crawler.settings import STOPS
 from oracles.words import counted
 
@@ -83,7 +82,7 @@ def _as_text(value: Any) -> Any:
 
 def _verdict(record: Record) -> str:
     if result := result_of(record):
-        return wording.verdict(result)
+        return result.headline()
     if record.history:
         spent = counted(record.history[-1].queries, "query", "queries")
         level = f"{record.run.settings.confidence * 100:g}%"
@@ -98,7 +97,7 @@ def _state(record: Record) -> str | None:
     if state and not record.run.result and result_of(record):
         return f"{state} The estimates come from replaying its log."
     if not state and not result_of(record):
-        return f"This run stopped because {wording.STOP_REASONS[record.status]}."
+        return f"This run stopped because {STOP_REASONS[record.status]}."
     if record.status == "killed" and record.history:
         return f"{state} For all its estimates, use: walkcensus replay {record.run.id}"
     return state
@@ -107,18 +106,18 @@ def _state(record: Record) -> str | None:
 def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
     """The headline counts, and the table of everything."""
     estimates, cost = estimates_of(record), record.cost
-    tiles = []
+    tiles, exact = [], getattr(result_of(record), "verdict", None) == "exact"
     for name in ("nodes", "edges"):
         if found := estimates.get(name):
             if math.isfinite(found.high):
-                tiles.append((name, number(found.value), wording.interval(found)))
+                tiles.append((name, number(found.value), found.interval(exact)))
             else:
                 tiles.append((name, f"≥ {number(found.low)}", "no upper bound"))
     tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
     seconds = spending(record).seconds
     tiles.append(("running time", duration(seconds), counted(cost.steps, "step")))
     rows = [
-        [name, number(found.value), wording.interval(found)]
+        [name, number(found.value), found.interval(exact)]
         + [number(truth[name]) if name in truth else ""] * bool(truth)
         for name, found in list(estimates.items())[:MOST_ROWS]
     ]
@@ -129,21 +128,25 @@ def _remarks(record: Record) -> list[str]:
     if not (result := result_of(record)):
         return list(record.run.traits.notes)
     paid = replace(result.cost, queries=record.cost.queries, requests=record.cost.requests)
-    return wording.remarks(replace(result, cost=paid))
+    return [*result.cautions(), *replace(result, cost=paid).remarks()]
 
 
 def _laws(result: Result | None) -> dict[str, list[list[str]]]:
-    return {
-        name: [
-            [
-                f"{least:,}" if least == most else f"{least:,} to {most:,}",
-                number(share.value),
-                wording.interval(share),
+    return (
+        {
+            name: [
+                [
+                    f"{least:,}" if least == most else f"{least:,} to {most:,}",
+                    number(share.value),
+                    share.interval(result.verdict == "exact"),
+                ]
+                for least, most, share in bins
             ]
-            for least, most, share in bins
-        ]
-        for name, bins in (result.distributions if result else {}).items()
-    }
+            for name, bins in result.distributions.items()
+        }
+        if result
+        else {}
+    )
 
 
 def _hubs(record: Record) -> dict[str, Any]:

@@ -23,7 +23,6 @@ def command(
     from crawler.cli.running import watched
     from crawler.report.writing import require_free, write_report
     from crawler.theory.truth import truth
-    from crawler.wording import as_text
     from oracles.generators import preferential_attachment
     from oracles.mock.api import MockApi
 
@@ -35,6 +34,6 @@ def command(
         crawl = partial(estimate_async, api.oracle(), api.start, budget=budget, seed=seed, db=db)
         result = watched(lambda display: crawl(progress=display), False, None)
     exact = truth(graph)
-    print(as_text(result, exact), flush=True)
+    print(result.as_text(exact), flush=True)
     report = write_report(db, result.run, out, truth=exact)
     print(f"\nThe report, to open in a browser: {report.resolve()}")

@@ -15,7 +15,6 @@ from crawler.formatting import number
 from crawler.log import schema
 from crawler.log.database import Database
 from crawler.report import reading, tours
-from crawler.wording import interval
 from oracles.errors import InputError
 from oracles.http.profile import token_variable
 from oracles.mock.api import MockApi
@@ -46,7 +45,7 @@ def test_every_method(logged, db, method):
     result = logged(lesmis_lists(), "Myriel", method=method, budget=12).result
     text = report(db)
     for name, found in result.estimates.items():
-        assert f"{name} {number(found.value)} {interval(found)}" in text
+        assert f"{name} {number(found.value)} {found.interval()}" in text
     for title in ("against queries.", "Discovery.", "Where time went.", "Latency.", "The crawl."):
         assert title in text
 

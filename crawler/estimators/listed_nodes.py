@@ -1,0 +1,139 @@
+"""Counting the nodes that lists have described, so that only the unlisted ones are estimated.
+
+A group g has (listed nodes in g) + U · c(g) nodes, where U is the estimate of all nodes less those
+listed. The share c(g) of the unlisted nodes is estimated in two ways.
+
+From the sample. A node is *barely listed* if only the lists read at about one time name it: without
+that stretch of the walk it would be unlisted. With w the sample's weights and d the degree,
+
+    c(g) ∝ Σ w(u) · (barely listed nodes of g in u's list) × Σ w(v) ÷ Σ w(v) d(v),
+
+over all sampled u, and the sampled v of g that are barely listed. The first factor counts links
+into the unlisted part of g from every entry of every list, and the second turns links into nodes.
+
+From the counts of nodes listed once and twice: c(g) ∝ f₁² ÷ (f₂ + 1) (Chao, 1987, "Estimating the
+population size for capture-recapture data with unequal catchability"). This varies far less, but is
+biased where groups differ in how unequal their degrees are.
+
+The first is moved toward the second, and the less so the more standard errors lie between them.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from crawler.estimators.sample import Sample
+from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
+
+# These were chosen on facebook-pages, github and openpowerlifting: see benchmarks/analysis.py.
+_MARGIN = 0.02
+"""Lists less than this share of the run apart count as read at one time."""
+_PRIOR_DRAWS = 3
+"""A group's ratio of nodes to links is drawn toward the common ratio by this many draws."""
+_MOST_PULL, _PULL_HALVED_AT = 0.8, 2.4
+"""How far an estimate moves toward Chao's, and at how many standard errors that is halved."""
+_LEAST_VARIANCE, _SHIFT_VARIANCE = 0.8, 1.3
+"""The variance after a move: this much of the sample's, and this much of the move squared."""
+
+
+class ListedNodes:
+    """What the lists read say of the nodes outside them. Arrays have the sample's rows."""
+
+    def __init__(self, known: KnownGraph, sample: Sample, walkers: int) -> None:
+        self._known, self._sample = known, sample
+        nodes, arcs = known.nodes[: known.node_count], known.arcs[: known.arc_count]
+        sources, targets = arcs["source"], arcs["target"]
+        self._listings = nodes["listed"]
+        self._asked = np.array(known.answered)
+        read_at = np.full(len(nodes), len(self._asked), np.int32)
+        read_at[self._asked] = np.arange(len(self._asked))
+        margin = max(_MARGIN * len(self._asked), 2 * walkers)
+        arc_time = read_at[sources]
+        met_at = read_at.copy()
+        np.minimum.at(met_at, targets, arc_time)
+        target_met = met_at[targets]
+        # A later lister that was met in the same stretch of the walk is no independent witness.
+        again = (arc_time > target_met + margin) & (abs(met_at[sources] - target_met) > margin)
+        once = np.bincount(targets[again], minlength=len(nodes)) == 0
+
+        place = np.full(len(nodes), -1, np.int32)
+        place[sample.nodes] = np.arange(len(sample.nodes))
+        inward = np.flatnonzero(once[targets] & (target_met >= arc_time - margin))
+        inward = inward[place[sources[inward]] >= 0]
+        self._links = place[sources[inward]], targets[inward]
+
+        self._degrees = np.maximum(nodes["degree"][sample.nodes], 1)
+        barely = (once & (met_at >= read_at - margin))[sample.nodes]
+        self._draws = np.count_nonzero(barely) + _PRIOR_DRAWS
+        weights = sample.weights * barely
+        # A trace of every sampled node keeps the ratios defined when few are barely listed.
+        trace = sample.weights / self._degrees
+        self.weights: Array = weights + trace * (
+            max(weights[0].sum(), 1) * _PRIOR_DRAWS / self._draws / trace[0].sum()
+        )
+        """The weights with which sampled nodes stand for unlisted ones, up to a factor."""
+
+    def unlisted_shares(self, groups: Array, parents: Array, model: bool = True) -> Array:
+        """c(g) as a share of its parent group's, given each node's group and each group's parent.
+
+        Without `model`, Chao's estimate is not used.
+        """
+        count, own = len(parents), groups[self._sample.nodes]
+        nodes = sums_by_group(self.weights, own, count)
+        links = sums_by_group(self.weights * self._degrees, own, count)
+        prior = _PRIOR_DRAWS * links.sum(axis=1, keepdims=True) / self._draws
+        common = nodes.sum(axis=1, keepdims=True) / links.sum(axis=1, keepdims=True)
+        sources, targets = self._links
+        shape = (len(own), count)
+        entries = sparse.csr_array((np.ones(len(sources)), (sources, groups[targets])), shape)
+        inflow = self._sample.weights @ entries + links / self._draws
+        shares = _within(inflow * (nodes + prior * common) / (links + prior), parents)
+        return self._toward_chao(shares, groups, parents) if model else shares
+
+    def _toward_chao(self, shares: Array, groups: Array, parents: Array) -> Array:
+        once, twice = (
+            np.bincount(groups[self._listings == times], minlength=len(parents)) for times in (1, 2)
+        )
+        gap = _within((once**2 / (twice + 1))[None], parents)[0] - shares[0]
+        deviations = shares - shares[0]
+        variance = (deviations**2).sum(axis=0) + 1e-18
+        shift = _MOST_PULL * gap / (1 + gap**2 / variance / _PULL_HALVED_AT**2)
+        spread = np.sqrt(_LEAST_VARIANCE + _SHIFT_VARIANCE * shift**2 / variance)
+        return _within(np.maximum(shares[0] + shift + spread * deviations, 0), parents)
+
+    def readable(self, groups: Array, count: int) -> Array:
+        """The share of each group's listed nodes that belong to the network.
+
+        Those not asked about are taken to belong as often as the group's nodes that were.
+        """
+        rows = len(self._sample.weights)
+        if not self._known.dead_arcs:
+            return np.ones((rows, count))
+        asked, joined = groups[self._asked], self._known.nodes["joined"][self._asked] != 0
+        tried = sums_by_group(self._kept, asked, count)
+        passed = sums_by_group(self._kept * joined, asked, count)
+        common = passed.sum(axis=1, keepdims=True) / tried.sum(axis=1, keepdims=True)
+        listed = np.bincount(groups, minlength=count)
+        shares: Array = passed[0] + (listed - tried[0]) * (passed + common) / (tried + 1)
+        return shares / np.maximum(listed, 1)
+
+    @cached_property
+    def _kept(self) -> Array:
+        """Which of the nodes asked about each row keeps: all, and then all but one block."""
+        rows, asked = len(self._sample.weights), len(self._asked)
+        kept: Array = np.arange(asked) * (rows - 1) // asked != np.arange(-1, rows - 1)[:, None]
+        return kept.astype(float)
+
+
+def sums_by_group(weights: Array, groups: Array, count: int) -> Array:
+    """For each row of weights, its sum over each group."""
+    return np.array([np.bincount(groups, row, count) for row in weights])
+
+
+def _within(amounts: Array, parents: Array) -> Array:
+    """Each group's amount, as a share of the sum over the groups with the same parent."""
+    totals = sums_by_group(amounts, parents, parents.max() + 1)[:, parents]
+    shares: Array = np.divide(amounts, totals, out=np.zeros(amounts.shape), where=totals > 0)
+    return shares
