@@ -32,7 +32,7 @@ _SIGNS = {
     "gml": r"\A(\s*(#|Creator|Version).*\n)*+\s*graph\s*\[",
     "pajek": r"^[ \t]*\*vertices[ \t]+\d",
     "neo4j": r'\A"?_id"?,"?_labels\b',
-    "json": r'\A\s*(\{\s*["}]|\[\s*[\[{])',
+    "json": r'\A(?!\{.*\}\n\{)\s*(\{\s*["}]|\[\s*[\[{])',
     "adjlist": r"\A#.*\n# GMT .*\n# .*\n(?!.* \d+\n.* \{)",
 }
 _SUFFIXES = (".graphml", ".gexf", ".gml", ".json", ".metis", ".adjlist", ".parquet")
@@ -55,6 +55,7 @@ _UNREAD = {
     "Cytoscape XGMML": ("xgmml", r"\A\s*<(?s:.*)/XGMML"),
     "Cytoscape SIF": ("sif", ""),
     "a Cytoscape or Gephi project": ("cys gephi", ""),
+    "JSON Lines": ("jsonl ndjson", r"\A\{.*\}\n\{"),
     "a Cypher script": ("cypher cql", ""),
     "RDF": ("rdf nt ttl owl", r"\A(@prefix|<\S+> <\S+> .* \.$)"),
     "GXL": ("gxl", r"\A\s*<(?s:.*)<gxl"),

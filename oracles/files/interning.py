@@ -20,7 +20,7 @@ BATCH_BYTES = 160 << 20
 SMALL_NUMBERS = 1 << 27
 """Ids below this stand for themselves until the end, and need no hash table."""
 
-_WHOLE = r"^((0|[1-9]\d*)(\.0+)?|\d(\.\d+)?[eE]\+[01]\d)$"
+_WHOLE = r"^((0|[1-9]\d{0,99})(\.0+)?|\d(\.\d+)?[eE]\+[01]\d)$"
 _SPOILED = {
     r"^\d[.,]\d{1,8}[eE]\+[1-9]\d$": "has lost digits, which merges nodes; save the ids as text",
     f"^{SPREADSHEET_ERROR.pattern}$": "is a spreadsheet's error; mend those rows",

@@ -55,7 +55,7 @@ def _gml_value(text: str) -> Any:
 
 def read_pajek(file: Opened, options: ReadOptions) -> Links:
     listing, labels = Listing(), {}
-    section, size, first_mode, cells, matrix = "", 0, 0, 0, False
+    section, size, first_mode, line, matrix = "", 0, 0, 0, False
     for row in RowReader(SPACE).rows(file.text()):
         keyword = row.cells[0].lower()
         if keyword in ("*vertices", "*network") and size:
@@ -63,20 +63,21 @@ def read_pajek(file: Opened, options: ReadOptions) -> Links:
                 raise InputError(f"{row} begins a second Pajek network; save one to a file")
         elif keyword == "*vertices":
             section, size = keyword, _vertex(row, row.cell(1), 2**62)
-            first_mode = _vertex(row, row.cell(2), size) if row.cell(2).strip("0").isdigit() else 0
+            first_mode = _vertex(row, row.cell(2), size) if re.match(r"[^\W0]", row.cell(2)) else 0
         elif keyword.startswith("*"):
-            section, cells, matrix = keyword, 0, matrix or keyword == "*matrix"
+            section, line, matrix = keyword, 0, matrix or keyword == "*matrix"
         elif keyword.startswith(("%", "#", "/*")):
             continue
         elif section == "*vertices":
             labels[_vertex(row, keyword, size)] = {"label": row.cell(1) or None}
         elif section == "*matrix":
-            height, width = first_mode or size, size - first_mode
-            if cells + len(row.cells) > height * width or not all(map(is_number, row.cells)):
+            height, width, line = first_mode or size, size - first_mode, line + 1
+            cells = row.cells[:width]  # some programs add the row's total
+            fits = line <= height and len(row.cells) - width in (0, 1)
+            if not (fits and all(map(is_number, cells))):
                 raise InputError(f"{row} does not fit a Pajek matrix of {height} by {width}")
-            places = (divmod(at, width) for at, c in enumerate(row.cells, cells) if c.strip("-0.,"))
-            listing.extend(((a + 1, first_mode + b + 1) for a, b in places), not first_mode)
-            cells += len(row.cells)
+            targets = (at for at, cell in enumerate(cells, first_mode + 1) if cell.strip("-0.,"))
+            listing.extend(((line, target) for target in targets), not first_mode)
         elif section in _PAJEK_LINKS:
             source = _vertex(row, keyword, size)
             for cell in row.cells[1:] if section.endswith("list") else [row.cell(1)]:
@@ -94,11 +95,14 @@ def _vertex(row: Row, cell: str, size: int) -> int:
 
 def read_json(file: Opened, options: ReadOptions) -> Links:
     """As networkx, D3, Cytoscape, Graphology and vis.js write it."""
+    text = file.text().read()
     try:
-        graph = json.loads(file.text().read())
-    except (json.JSONDecodeError, RecursionError) as error:
+        graph = json.loads(text)
+    except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise InputError(f"cannot be read as one JSON document: {cause}") from error
+        raise InputError(
+            f"cannot be read as one JSON document: {str(cause).partition(';')[0]}"
+        ) from error
     try:
         graph = {"links": graph} if isinstance(graph, list) else graph
         graph |= {} if "nodes" in graph else graph.get("elements") or graph.get("graph") or {}

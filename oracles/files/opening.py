@@ -62,7 +62,7 @@ def opened(path: Path, encoding: str | None) -> Iterator[Opened]:
             f"{path}: not text in the expected encoding; save it as UTF-8, or name its encoding, "
             'as in `encoding="cp1252"` or `encoding="utf-16"`'
         ) from None
-    except (OSError, zipfile.BadZipFile, InputError) as error:
+    except (OSError, zipfile.BadZipFile, NotImplementedError, InputError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 

@@ -42,7 +42,7 @@ class ReadOnlyDatabase:
     def reading(self, failure: type[WalkcensusError] = InputError) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        except (sa.exc.DBAPIError, sqlite3.Error, UnicodeDecodeError) as error:
             cause = getattr(error, "orig", error)
             raise failure(f"{self.path} cannot be read: {cause}") from error
 

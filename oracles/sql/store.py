@@ -1,7 +1,8 @@
 """Reading a store: a list at a time for a crawl, or whole."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from oracles.components import start_rank
-from oracles.errors import InputError, NodeUnavailable
+from oracles.errors import InputError, NodeUnavailable, OracleError, WalkcensusError
 from oracles.graph import Graph
 from oracles.ids import as_id
 from oracles.local import LocalOracle, offered_directions
@@ -49,16 +50,16 @@ class StoreOracle(LocalOracle):
     ) -> Page:
         query = self._in_query if direction == "in" else self._out_query
         for ids, attributes in self._database.fetch(query, [str(as_id(node))]):
-            return Page(
-                msgspec.json.decode(ids), None, attributes and msgspec.json.decode(attributes)
-            )
+            with _decoding(self._database, OracleError):
+                decode = msgspec.json.decode
+                return Page(decode(ids), None, attributes and decode(attributes))
         raise NodeUnavailable(f"node {node!r} is unknown")
 
     def _start(self, seed: int, mutual: bool) -> NodeId:
         rank = start_rank(seed, self._facts["starts"][mutual], mutual)
         block, place = divmod(rank, store_format.STARTS_PER_ROW)
         query = sa.select(store_format.starts.c.ids).filter_by(mutual=mutual, block=block)
-        with self._database.reading():
+        with self._database.reading(), _decoding(self._database):
             node: NodeId = self._database.connection.execute(query).scalar_one()[place]
         return node
 
@@ -78,7 +79,7 @@ def is_store(path: Path) -> bool:
 def read_store(path: Path) -> Graph:
     """The whole graph that was imported."""
     nodes = store_format.nodes.c
-    with ReadOnlyDatabase(path) as database, database.reading():
+    with ReadOnlyDatabase(path) as database, database.reading(), _decoding(database):
         facts = _read_facts(database)
         texts = database.connection.scalars(sa.select(nodes.id).order_by(nodes.position)).all()
         names = np.array(texts, np.int64 if facts["numbered"] else object)
@@ -100,13 +101,26 @@ def read_store(path: Path) -> Graph:
     return replace(graph, offsets=offsets, targets=targets, attributes=attributes, **kept)
 
 
+@contextmanager
+def _decoding(
+    database: ReadOnlyDatabase, failure: type[WalkcensusError] = InputError
+) -> Iterator[None]:
+    """SQLite does not notice damage inside a cell."""
+    try:
+        yield
+    except WalkcensusError:
+        raise
+    except (ValueError, LookupError, TypeError, sa.exc.NoResultFound) as error:
+        raise failure(f"{database.path} is damaged; import the graph again") from error
+
+
 def _pragma(database: ReadOnlyDatabase, name: str) -> int:
     with database.reading():
         return int(database.connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
 
 
 def _read_facts(database: ReadOnlyDatabase) -> dict[str, Any]:
-    with database.reading():
+    with database.reading(), _decoding(database):
         if _pragma(database, "application_id") != store_format.APPLICATION_ID:
             tables = ", ".join(database.tables()[:12]) or "none"
             raise InputError(
@@ -119,4 +133,5 @@ def _read_facts(database: ReadOnlyDatabase) -> dict[str, Any]:
                 f"{store_format.VERSION}; upgrade walkcensus"
             )
         rows = database.connection.execute(store_format.facts.select())
-        return {name: msgspec.json.decode(value) for name, value in rows}
+        facts = {name: msgspec.json.decode(value) for name, value in rows}
+        return {name: facts[name] for name in store_format.GRAPH_FACTS + store_format.DERIVED_FACTS}

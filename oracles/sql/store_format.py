@@ -11,7 +11,9 @@ VERSION = 1
 STARTS_PER_ROW = 1024
 
 GRAPH_FACTS = ("label", "directed", "multigraph", "notes", "self_links", "repeats")
-"""The fields of a `Graph` that `facts` holds, beside what `importing` derives from it."""
+"""The fields of a `Graph` that `facts` holds."""
+
+DERIVED_FACTS = ("fingerprint", "starts", "numbered", "attributes")
 
 metadata = sa.MetaData()
 

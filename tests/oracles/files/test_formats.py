@@ -79,7 +79,7 @@ TEXTS = {
     ),
     "title.net": ('Our club\n\n*Vertices 4\n*Note x\ny\n*Edges :1 "met"\n1 2\n2 3\n', NUMBERED),
     "two-mode.net": (
-        '*Vertices 3 1\n1 "b"\n2 "a"\n3 "c"\n*Matrix\n1 2.5\n*Vector v\n*Vertices 3\n7\n8\n9\n',
+        '*Vertices 3 1\n1 "b"\n2 "a"\n3 "c"\n*Matrix\n1 2.5 3.5\n*Vector v\n*Vertices 3\n7\n8\n9\n',
         PATH,
     ),
     "plain.graph": ("% a path\n4 2\n2\n1 3\n2\n\n", NUMBERED),
@@ -189,6 +189,7 @@ def test_links_that_name_no_listed_node_are_noted(read):
         ("g.sif", "a pp b\nb pp c\n", "SIF"),
         ("g.graphml", "version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("g.json", '{"a": ["b"]}', "JSON has no"),
+        ("g.txt", '{"a": 1}\n{"a": 2}\n', "JSON Lines"),
         ("g.json", "[" * 100_000, "too deeply"),
         ("g.graphml", graphml(NODES + "</graph><graph>" + EDGES), "several graphs"),
         ("g.graphml", graphml(NODES + "<hyperedge/>"), "hyperedges"),

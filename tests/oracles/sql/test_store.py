@@ -104,6 +104,19 @@ def test_later_and_damaged_stores_are_refused(tmp_path):
         open_source(tmp_path / "cut.db")
 
 
+@pytest.mark.parametrize(
+    "damage", ["UPDATE nodes SET links = '['", "DELETE FROM facts WHERE name = 'notes'"]
+)
+async def test_damage_inside_a_cell_is_named(tmp_path, damage):
+    path = shutil.copy(FIXTURES / "stores" / "format-1.db", tmp_path / "g.db")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(damage)
+    with pytest.raises(InputError, match="is damaged"):
+        load_graph(path)
+    with pytest.raises(WalkcensusError, match="is damaged"):
+        await open_source(path).neighbours("ann")
+
+
 def test_a_store_is_not_read_another_way():
     path = FIXTURES / "stores" / "format-1.db"
     assert open_source(path, directed=True, out_only=True).traits.directions == ("out",)
