@@ -11,6 +11,14 @@ from oracles.errors import InputError
 from oracles.graph import Graph
 
 
+def component_labels(graph: Graph, without: frozenset[int] = frozenset()) -> Indices:
+    """For each node, the number of its weak component once the nodes `without` are cut off."""
+    from scipy.sparse.csgraph import connected_components
+
+    labels: Indices = connected_components(_matrix(graph, without), directed=False)[1]
+    return labels
+
+
 def largest_component(
     graph: Graph, *, mutual: bool = False, without: frozenset[int] = frozenset()
 ) -> Indices:
@@ -77,7 +85,7 @@ def _largest(graph: Graph, without: frozenset[int]) -> Indices:
     found = csgraph.breadth_first_order(matrix, graph.degrees.argmax(), not graph.directed, False)
     if 2 * len(found) > graph.node_count:
         return np.sort(found)
-    labels = csgraph.connected_components(matrix, directed=False)[1]
+    labels = component_labels(graph, without)
     return np.flatnonzero(labels == labels[np.bincount(labels)[labels].argmax()])
 
 
