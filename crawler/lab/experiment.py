@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -40,10 +41,13 @@ class Experiment:
     """The private nodes of each graph."""
     out_only: bool
     seed: int
-    quantities: tuple[str, ...]
     settings: dict[str, Any]
     """Further keyword arguments of `estimate`."""
     code: UserCode
+    quantities: tuple[str, ...] = ()
+    """The estimates to keep."""
+    tops: Mapping[tuple[str, tuple[NodeId, ...]], frozenset[str]] = field(default_factory=dict)
+    """The true top nodes for each graph and start, if the crawls are to list them."""
     _oracles: dict[Any, Any] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,7 +72,7 @@ class Experiment:
         """The given runs of one cell. An outcome does not depend on the others in its batch."""
 
         async def each() -> list[Outcome]:
-            return [self._outcome(await self.result(cell, run)) for run in runs]
+            return [self._outcome(cell, await self.result(cell, run)) for run in runs]
 
         return run_blocking(each())
 
@@ -79,14 +83,20 @@ class Experiment:
         given["method"] = self.code.walks.get(cell.method, cell.method)
         if params := json.loads(cell.params):
             given["params"] = params
-        return await estimate_async(self.oracle(cell), seed=seed, **given, **self.settings)
+        given |= self.settings | self.code.measures()
+        return await estimate_async(self.oracle(cell), seed=seed, **given)
 
-    def _outcome(self, result: Result) -> Outcome:
+    def _outcome(self, cell: Cell, result: Result) -> Outcome:
         kept: dict[str, Sequence[float]] = {
             name: [float(found.value), float(found.low), float(found.high)]
             for name in self.quantities
             if (found := result.estimates.get(name))
         }
+        if result.top:
+            hits = sum(
+                str(node) in self.tops[cell.graph, cell.start] for node, _ in result.top.nodes
+            )
+            kept[f"top({self.settings['top']})"] = [float(hits), -math.inf, math.inf]
         cost = result.cost
         return Outcome(
             result.seed, cost.steps, cost.queries, cost.requests, result.stop_reason, kept

@@ -18,10 +18,12 @@ from crawler.lab.scheduling import StudyProgress, run_cells
 from crawler.lab.study import Study
 from crawler.lab.study_journal import StudyJournal
 from crawler.lab.user_code import UserCode, named_methods, swept_params
-from crawler.options import listed
+from crawler.measures import FUNCTIONS, Measures
+from crawler.options import given, listed
 from crawler.settings import Precision
 from crawler.theory.component import Readable
-from crawler.theory.truth import OF_ATTRIBUTE, Truth
+from crawler.theory.exact_measures import TRIANGLE_QUANTITIES, true_top, with_quantities
+from crawler.theory.truth import Truth, take_measures
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
 from oracles.graph import Graph
@@ -36,7 +38,6 @@ DEFAULT_RATE = "5000/h"
 
 MOST_RUNS = 1_000_000
 SIZES = {"nodes", "edges", "mean_degree"}
-TRIANGLE_QUANTITIES = {"triangles", "transitivity", "clustering"}
 
 FAR_BEHIND = 4
 """Once a series has reached the precision, one with this many times the error is given up."""
@@ -82,8 +83,8 @@ def simulate(
 ) -> Study:
     """Crawl `graph` `runs` times with each combination of settings, and compare with the truth.
 
-    `graph` and `options` are as for `oracles.load_graph`. Several graphs come as a list, or as a
-    dict by name. Every argument from `method` to `churn` takes one value or a list of them.
+    `graph` is as for `oracles.load_graph`. Several graphs come as a list, or as a dict by name.
+    Every argument from `method` to `churn` takes one value or a list of them.
 
     `method` to `supernode_strategy` are as for `estimate`, and each entry of `params` may be a
     list. An entry of `start` is a node, a list of nodes (a SuperNode), or None for a start drawn
@@ -93,6 +94,8 @@ def simulate(
     turns its requests into time. `churn` is the share of the network that changes during a crawl.
     `private` is a share of the nodes or a list of them.
 
+    `options` are those of `load_graph`, and any measures that `estimate` takes, such as `where`,
+    `median` or `statistics`. All that they estimate is scored, unless `quantity` names some.
     `truth` gives the exact value of each further quantity that a walk reports, as a number or as
     a function of a networkx graph.
 
@@ -115,10 +118,11 @@ def simulate(
         raise InputError(str(error).replace("epsilon", name, 1)) from None
     parse_rates(rate or DEFAULT_RATE)
     methods = named_methods(method or ("tours" if listed(supernode) else DEFAULT_METHODS))
-    code = UserCode({name: each for name, each in methods.items() if callable(each)}, {})
-    quantities = tuple(dict.fromkeys([*(listed(quantity) or ["nodes", "edges"]), *(truth or {})]))
+    named = [name for name in listed(quantity) if name not in (truth or {})]
+    measures = with_quantities(take_measures(options), named)
+    code = UserCode.of(methods, measures)
     settings = {"confidence": confidence, "walkers": walkers, "links": links}
-    settings |= _measures([name for name in quantities if name not in (truth or {})])
+    settings |= {name: value for name, value in given(measures).items() if name not in FUNCTIONS}
     graphs = _graphs(graph, options)
     axes = {
         **{"start": start, "supernode": supernode, "supernode_strategy": supernode_strategy},
@@ -131,18 +135,24 @@ def simulate(
     hidden = {label: _private_nodes(each, private, seed, starts) for label, each in graphs.items()}
     if "triangles" in settings and (any(hidden.values()) or out_only):
         raise InputError("triangles are scored only where every listed link can be walked")
-    experiment = Experiment(graphs, hidden, out_only, seed, quantities, settings, code)
-    exact = _truths(experiment, cells, truth or {})
-    reported = _trial_runs(experiment, cells)
+    experiment = Experiment(graphs, hidden, out_only, seed, settings, code)
+    exact = _truths(experiment, cells, measures, truth or {}, named)
+    quantities = [*(listed(quantity) or ["nodes", "edges"]), *(truth or {})]
     if quantity is None:
-        known = [name for name in reported if all(name in each for each in exact.values())]
-        quantities = tuple(dict.fromkeys([*quantities, *known]))
-        experiment = dataclasses.replace(experiment, quantities=quantities)
+        quantities += TRIANGLE_QUANTITIES * measures.triangles
+        quantities += [name for each in exact.values() for name in each.measured]
+    reported = _trial_runs(experiment, cells, quantities)
+    if quantity is None:
+        quantities += [name for name in reported if all(name in each for each in exact.values())]
+    tops = {key: true_top(e.network, measures.top) for key, e in exact.items() if measures.top}
+    experiment = dataclasses.replace(
+        experiment, quantities=(*dict.fromkeys(quantities),), tops=tops
+    )
     paged = any(cell.pays_by_request for cell in cells)
     study = functools.partial(
         Study,
         _notes(experiment, runs, cells),
-        truths={key: {name: each[name] for name in quantities} for key, each in exact.items()},
+        truths={key: {n: each[n] for n in quantities if n in each} for key, each in exact.items()},
         precision=wanted,
         confidence=confidence,
         rate=rate or (DEFAULT_RATE if paged else None),
@@ -169,14 +179,14 @@ def simulate(
         return study(outcomes)
 
 
-def _graphs(given: Any, options: Mapping[str, Any]) -> dict[str, Graph]:
+def _graphs(source: Any, options: Mapping[str, Any]) -> dict[str, Graph]:
     """One graph or several, by name. A list of rows is one graph's links."""
-    if isinstance(given, Mapping):
-        graphs = {str(name): load_graph(each, **options) for name, each in given.items()}
+    if isinstance(source, Mapping):
+        graphs = {str(name): load_graph(each, **options) for name, each in source.items()}
     else:
         rows = (list, tuple, dict, np.ndarray)
-        several = isinstance(given, list | tuple) and not any(isinstance(e, rows) for e in given)
-        loaded = [load_graph(each, **options) for each in (given if several else [given])]
+        several = isinstance(source, list | tuple) and not any(isinstance(e, rows) for e in source)
+        loaded = [load_graph(each, **options) for each in (source if several else [source])]
         labels = [graph.label for graph in loaded]
         graphs = {
             label if labels.count(label) == 1 else f"{label} {place}": graph
@@ -185,17 +195,6 @@ def _graphs(given: Any, options: Mapping[str, Any]) -> dict[str, Graph]:
     if not graphs:
         raise InputError("give at least one graph")
     return graphs
-
-
-def _measures(quantities: Sequence[str]) -> dict[str, Any]:
-    """What `estimate` must be asked for to give these quantities."""
-    parts = [match for name in quantities if (match := OF_ATTRIBUTE.fullmatch(name))]
-    measures = {
-        "triangles": not TRIANGLE_QUANTITIES.isdisjoint(quantities),
-        "mean": sorted({part["name"] for part in parts if part["label"] is None}),
-        "share": sorted({part["name"] for part in parts if part["label"] is not None}),
-    }
-    return {name: value for name, value in measures.items() if value}
 
 
 def _cost_of_everything(experiment: Experiment, cell: Cell) -> int:
@@ -252,7 +251,11 @@ def _private_nodes(
 
 
 def _truths(
-    experiment: Experiment, cells: list[Cell], own: Mapping[str, Any]
+    experiment: Experiment,
+    cells: list[Cell],
+    measures: Measures,
+    own: Mapping[str, Any],
+    required: Sequence[str],
 ) -> dict[tuple[str, tuple[NodeId, ...]], Truth]:
     """What the crawls of each graph from each start aim at."""
     links = "mutual" if experiment.out_only else experiment.settings["links"]
@@ -261,14 +264,16 @@ def _truths(
         readable = Readable(graph, experiment.private[label], links)
         drawn = experiment.oracle(Cell("", graph=label)).default_start(0, links)
         for start in dict.fromkeys(cell.start for cell in cells if cell.graph == label):
-            truths[label, start] = truth = Truth(readable.around(start or [drawn]), own)
-            if unknown := [name for name in experiment.quantities if name not in truth]:
-                choices = f"{', '.join(truth)}, or mean(NAME) or share(NAME=VALUE) of an attribute"
+            truths[label, start] = truth = Truth(readable.around(start or [drawn]), measures, own)
+            if unknown := [name for name in required if name not in truth]:
+                choices = (
+                    f"{', '.join(list(truth)[:20])}, or one such as mean(age) or share(lang=de)"
+                )
                 raise InputError(f"quantity must be one of {choices}, not {unknown[0]!r}")
     return truths
 
 
-def _trial_runs(experiment: Experiment, cells: list[Cell]) -> list[str]:
+def _trial_runs(experiment: Experiment, cells: list[Cell], quantities: list[str]) -> list[str]:
     """One short crawl by each method, which finds bad settings and compiles for all workers.
 
     Returns the names of what the user's own walks estimated.
@@ -280,8 +285,8 @@ def _trial_runs(experiment: Experiment, cells: list[Cell]) -> list[str]:
         found = run_blocking(experiment.result(short, 0)).estimates
         if cell.method in experiment.code.walks:
             reported += found
-        elif SIZES.issuperset(experiment.quantities) and not found.keys() & experiment.quantities:
-            raise InputError(f"{cell.method} estimates none of {', '.join(experiment.quantities)}")
+        elif SIZES.issuperset(quantities) and not found.keys() & quantities:
+            raise InputError(f"{cell.method} estimates none of {', '.join(quantities)}")
     return reported
 
 

@@ -23,6 +23,10 @@ from oracles.http.rates import parse_rates
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_TABLES = 4
+"""More quantities than this share one table, and only the first get advice in the text."""
+MOST_PANELS = 12
+
 
 @dataclass(frozen=True, repr=False)
 class Study:
@@ -150,10 +154,14 @@ class Study:
         return study_plots.spread(samples, {each.truth for each in last}, quantity, ax)
 
     def save_plot(self, path: str | Path, kind: str = "rmse") -> None:
-        """A panel for each graph and quantity. `kind` is a `y` of `plot`, or "spread"."""
+        """A panel for each graph and each of the first twelve quantities.
+
+        `kind` is a `y` of `plot`, or "spread".
+        """
         from crawler.plot_style import panels
 
         drawn = [(g, part, name) for g, part in self.by_graph.items() for name in part.lines]
+        drawn = [each for each in drawn if each[2] in list(self.lines)[:MOST_PANELS]]
         columns = min(len(self.lines), 3) if len(self.lines) > 1 else min(len(drawn), 3)
         figure, axes = panels(columns, math.ceil(len(drawn) / columns))
         for (graph, part, quantity), ax in zip(drawn, axes, strict=False):
@@ -183,16 +191,27 @@ class Study:
         """A table for each quantity, then the advice."""
         sections = []
         paged = any(each.mean_requests != each.mean_queries for each in self.scores)
+        many = len(self.lines) > MOST_TABLES
+        rows = []
         for quantity, lines in self.lines.items():
             scores = [each for line in lines.values() for each in line]
+            if many:
+                rows += [
+                    {"quantity": quantity, "truth": number(each.truth)} | self._shown(each, paged)
+                    for each in scores
+                ]
+                continue
             truths = " or ".join(map(number, dict.fromkeys(each.truth for each in scores)))
             table = text_table([self._shown(each, paged) for each in scores], left=2)
             sections.append(f"{printable(quantity)}{of_graph}: truly {truths}\n{table}")
-        if unscored := [n for n in next(iter(self.truths.values())) if n not in self.lines]:
-            sections.append(f"No run gave an estimate of {', '.join(unscored)}.")
+        if rows:
+            sections.append(f"Estimates{of_graph}:\n{text_table(rows, left=4)}")
+        aims = {name for cell in self.outcomes for name in self.truths[cell.graph, cell.start]}
+        if unscored := sorted(aims - self.lines.keys()):
+            sections.append(printable(f"No run gave an estimate of {', '.join(unscored)}."))
         units = ["requests" if paged or self.rate else "queries"]
         units += ["steps"] * any(cell.steps or cell.epsilon for cell in self.outcomes)
-        for quantity in self.lines:
+        for quantity in list(self.lines)[:MOST_TABLES]:
             needs = self.needs(quantity)
             timed = "" if needs[0].hours is None else f", at a rate of {self.rate}"
             aim = f"{printable(quantity)}{of_graph} within {self.precision}"

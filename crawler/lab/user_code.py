@@ -15,6 +15,7 @@ import cloudpickle
 
 from crawler.estimators.catalogue import require_known
 from crawler.lab.cells import combinations
+from crawler.measures import FUNCTIONS, Measures
 from crawler.options import listed
 from oracles.errors import InputError
 
@@ -26,15 +27,30 @@ class UserCode:
     """The functions of a study that are not the package's own, by name."""
 
     walks: Mapping[str, Function]
-    statistics: Mapping[str, Function]
+    functions: Mapping[str, Function]
+    """Those among the measures, each under a key such as `statistics slope`."""
+
+    @classmethod
+    def of(cls, methods: Mapping[str, str | Function], measures: Measures) -> "UserCode":
+        walks = {name: method for name, method in methods.items() if callable(method)}
+        kinds = {kind: getattr(measures, kind) for kind in FUNCTIONS}
+        return cls(walks, {f"{kind} {n}": f for kind, fs in kinds.items() for n, f in fs.items()})
+
+    def measures(self) -> dict[str, dict[str, Function]]:
+        """`functions` as keyword arguments of `estimate`."""
+        arguments: dict[str, dict[str, Function]] = {}
+        for key, function in self.functions.items():
+            kind, _, name = key.partition(" ")
+            arguments.setdefault(kind, {})[name] = function
+        return arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (_pickled(self.walks), _pickled(self.statistics))
+        return _unpickled, (_pickled(self.walks), _pickled(self.functions))
 
     @cached_property
     def digests(self) -> dict[str | None, str]:
-        """For each walk, and under None for the statistics. Editing the code changes them."""
-        parts: dict[str | None, Mapping[str, Function]] = {None: self.statistics}
+        """For each walk, and under None for the other functions. Editing the code changes them."""
+        parts: dict[str | None, Mapping[str, Function]] = {None: self.functions}
         parts |= {name: {name: walk} for name, walk in self.walks.items()}
         return {name: _digest(functions) for name, functions in parts.items()}
 

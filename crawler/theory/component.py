@@ -28,6 +28,8 @@ class Component:
     links: Graph
     """The undirected form of `graph` that a walk follows."""
 
+    mutual: bool
+    """Whether only the links that are returned count."""
     connected: bool
     closed: bool
     """Whether no link leaves the part, as one to a private node would."""
@@ -42,6 +44,26 @@ class Component:
     def degrees(self) -> Floats:
         counts = self.links.degrees[self.indices] if self.closed else self.adjacency.sum(axis=1)
         return np.asarray(counts, float)
+
+    @cached_property
+    def arcs(self) -> Any:
+        """How often each node lists each other, along the links that count."""
+        arcs = matrix(self.graph)
+        if len(self.indices) < self.graph.node_count:
+            arcs = arcs[self.indices][:, self.indices]
+        return arcs.multiply(self.adjacency.sign()) if self.mutual else arcs
+
+    @property
+    def degree_names(self) -> tuple[str, ...]:
+        directed = self.graph.directed and not self.mutual
+        return ("degree", "out_degree", "in_degree") if directed else ("degree",)
+
+    def column(self, name: str) -> list[Any]:
+        """Each node's value of an attribute, or else of one of the `degree_names`."""
+        if name in self.graph.attributes:
+            return list(map(self.graph.attributes[name].__getitem__, self.indices.tolist()))
+        counts = self.degrees if name == "degree" else self.arcs.sum(axis=int(name == "out_degree"))
+        return list(counts.astype(np.int64).tolist())
 
     def hubs(self, count: int) -> list[int]:
         """The nodes of highest degree, highest first."""
@@ -74,7 +96,8 @@ class Readable:
             raise InputError(f"links must be both or mutual, not {links!r}")
         self.graph = graph
         self._private = frozenset(map(graph.index, listed(private)))
-        self._links = graph.mutual if links == "mutual" else graph.undirected
+        self._mutual = links == "mutual"
+        self._links = graph.mutual if self._mutual else graph.undirected
         self._labels = component_labels(self._links, self._private)
 
     def around(self, start: Sequence[Any] = ()) -> Component:
@@ -89,7 +112,10 @@ class Readable:
         if len(inside) == len(labels):
             what = f"the start {start[0]!r}" if start else self.graph.label
             raise InputError(f"{what} has no link that a walk can follow")
-        return Component(self.graph, inside, self._links, len(labels) == 1, not self._private)
+        connected = len(labels) == 1
+        return Component(
+            self.graph, inside, self._links, self._mutual, connected, not self._private
+        )
 
 
 def matrix(graph: Graph) -> Any:

@@ -1,32 +1,41 @@
 """The exact values of the quantities that crawls estimate."""
 
-import re
+import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import fields
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from crawler.measures import Measures
 from crawler.options import listed
-from crawler.theory.component import Component, Readable, matrix
+from crawler.theory.component import Component, Readable
+from crawler.theory.exact_measures import exact_measures, with_quantities
+from oracles.errors import InputError
 from oracles.files.loading import load_graph
-
-OF_ATTRIBUTE = re.compile(r"(?P<kind>mean|total|share)\((?P<name>[^=]+)(?:=(?P<label>.*))?\)")
 
 
 class Truth(Mapping[str, float]):
     """A network's exact values under the names of their estimates, each computed on first use.
 
-    Besides the keys it lists, it has `mean(age)`, `total(age)`, `share(kind=shop)` and
-    `total(kind=shop)` for the graph's node attributes. `own` adds quantities, each as a number or
-    as a function of the network as a networkx graph.
+    Its keys are the sizes, the counts of triangles and what `measures` would estimate. It also
+    answers to any name that spells out its own measure, such as `mean(age)`, `share(kind=shop)`,
+    `median(degree)` or `assortativity`. `own` adds quantities, each as a number or as a function
+    of the network as a networkx graph.
     """
 
-    def __init__(self, network: Component, own: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        network: Component,
+        measures: Measures | None = None,
+        own: Mapping[str, Any] | None = None,
+    ) -> None:
         self.network = network
         degrees = network.degrees
-        self._values: dict[str, float] = {}
+        self.measured = exact_measures(network, measures or Measures())
+        """The values of the `measures` alone."""
         self._formulas: dict[str, Callable[[], Any]] = {
             "nodes": lambda: len(degrees),
             "edges": lambda: degrees.sum() / 2,
@@ -36,46 +45,34 @@ class Truth(Mapping[str, float]):
             "clustering": lambda: (self._triangles / np.maximum(self._wedges, 1)).mean(),
         }
         if network.graph.directed:
-            self._formulas |= {
-                "arcs": lambda: self._arcs.sum(),
-                "reciprocity": lambda: self._arcs.minimum(self._arcs.T).sum() / self._arcs.sum(),
-            }
+            self._formulas |= {"arcs": lambda: network.arcs.sum(), "reciprocity": self._reciprocity}
         self._formulas |= {name: partial(self._own, given) for name, given in (own or {}).items()}
+        self._values = {k: v for k, v in self.measured.items() if k not in self._formulas}
+        self._names = list(dict.fromkeys([*self._formulas, *self.measured]))
+        self._tried: list[Measures] = []
+
+    def __getitem__(self, name: str) -> float:
+        if name in self._formulas and name not in self._values:
+            self._values[name] = float(self._formulas[name]())
+        if name not in self._values:
+            with contextlib.suppress(InputError):
+                if (implied := with_quantities(Measures(), [name])) not in self._tried:
+                    self._tried.append(implied)
+                    self._values = exact_measures(self.network, implied) | self._values
+        return self._values[name]
 
     def _own(self, given: Any) -> Any:
         return given(self.network.to_networkx()) if callable(given) else given
 
-    def __getitem__(self, name: str) -> float:
-        if name not in self._values:
-            formula = self._formulas.get(name)
-            self._values[name] = float(formula() if formula else self._of_attribute(name))
-        return self._values[name]
-
-    def _of_attribute(self, quantity: str) -> Any:
-        if not (match := OF_ATTRIBUTE.fullmatch(quantity)):
-            raise KeyError(quantity)
-        kind, name, label = match.groups()
-        whole = self.network.graph.attributes[name]
-        column = [whole[index] for index in self.network.indices.tolist()]
-        if kind == ("share" if label is None else "mean"):
-            raise KeyError(quantity)
-        if label is None:
-            try:
-                values = np.array([value for value in column if value not in (None, "")], float)
-            except (TypeError, ValueError):
-                raise KeyError(quantity) from None
-            values = values[np.isfinite(values)]
-        else:
-            values = np.array([value is not None and str(value) == label for value in column])
-        if not values.any():
-            raise KeyError(quantity)
-        return values.sum() if kind == "total" else values.mean()
+    def _reciprocity(self) -> Any:
+        arcs = self.network.arcs
+        return arcs.minimum(arcs.T).sum() / arcs.sum()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._formulas)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._formulas)
+        return len(self._names)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -96,11 +93,6 @@ class Truth(Mapping[str, float]):
         counts = from_lowest.sum(axis=1) + from_lowest.sum(axis=0) + from_middle.sum(axis=1)
         return counts[np.argsort(order)]
 
-    @cached_property
-    def _arcs(self) -> Any:
-        inside = self.network.indices
-        return matrix(self.network.graph)[inside][:, inside].multiply(self.network.adjacency.sign())
-
 
 def truth(
     graph: Any,
@@ -112,10 +104,18 @@ def truth(
 ) -> Truth:
     """What a crawl from `start` estimates; with no start, the values of the largest component.
 
-    `graph` and `options` are as for `oracles.load_graph`. A directed graph is taken with links
-    in either direction, or with `links="mutual"` only with those that are returned.
+    `graph` is as for `oracles.load_graph`. `options` are that function's, and any measures that
+    `estimate` takes. A directed graph is taken with links in either direction, or with
+    `links="mutual"` only with those that are returned.
 
     >>> truth("lesmis")["edges"]
     254.0
     """
-    return Truth(Readable(load_graph(graph, **options), private, links).around(listed(start)))
+    measures = take_measures(options)
+    readable = Readable(load_graph(graph, **options), private, links)
+    return Truth(readable.around(listed(start)), measures)
+
+
+def take_measures(options: dict[str, Any]) -> Measures:
+    """Remove the measures from some keyword arguments."""
+    return Measures(**{f.name: options.pop(f.name) for f in fields(Measures) if f.name in options})

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +11,8 @@ import typer
 
 from crawler.cli.flags import with_flags
 from crawler.cli.shared import AsJson, Quiet
+from crawler.measures import Measures
+from crawler.options import option
 from oracles.errors import InputError
 from oracles.files.read_options import SourceOptions
 
@@ -18,12 +20,8 @@ COMMA = re.compile(r",(?![^(]*\))")
 """One that is not inside the brackets of a quantity's name."""
 
 
-def _option(text: str, metavar: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"help": text, "metavar": metavar})
-
-
 def _several(text: str, metavar: str) -> Any:
-    return field(default=None, metadata={"help": text, "metavar": metavar, "cli": list[str] | None})
+    return option(text, metavar, cli=list[str] | None)
 
 
 @dataclass(frozen=True)
@@ -65,20 +63,20 @@ class Design:
     )
     churn: Sequence[str] | None = _several("This share of the network changes in a crawl.", "1%")
     quantity: Sequence[str] | None = _several(
-        "What to score (nodes and edges by default): mean_degree, triangles, transitivity,"
-        " clustering, arcs, reciprocity, mean(ATTRIBUTE), share(ATTRIBUTE=VALUE).",
+        "Score only these, such as nodes, mean_degree, clustering, arcs, median(age) or"
+        " share(lang=de). By default, nodes, edges and the measures asked for are scored.",
         "NAME",
     )
-    precision: str | None = _option(
+    precision: str | None = option(
         "Find the cost of an error this small (10% by default).", "5|10%"
     )
-    rate: str | None = _option("Give costs as hours at this rate (5000/h if lists page).", "300/5m")
-    confidence: float = _option("The level of intervals and of that error.", "LEVEL", 0.95)
-    runs: int = _option("Crawls with each combination.", "N", 100)
-    seed: int = _option("Decides the starts, the walks and the private nodes.", "S", 0)
-    walkers: int = _option("Queries that a crawl keeps in flight.", "N", 1)
-    links: str | None = _option("Which network of a directed graph to estimate.", "both|mutual")
-    private: str | None = _option("Make this share of the nodes private.", "20%")
+    rate: str | None = option("Give costs as hours at this rate (5000/h if lists page).", "300/5m")
+    confidence: float = option("The level of intervals and of that error.", "LEVEL", 0.95)
+    runs: int = option("Crawls with each combination.", "N", 100)
+    seed: int = option("Decides the starts, the walks and the private nodes.", "S", 0)
+    walkers: int = option("Queries that a crawl keeps in flight.", "N", 1)
+    links: str | None = option("Which network of a directed graph to estimate.", "both|mutual")
+    private: str | None = option("Make this share of the nodes private.", "20%")
 
     def arguments(self) -> dict[str, Any]:
         """With lists split at commas, and counts read."""
@@ -117,6 +115,7 @@ def command(
     graphs: Annotated[list[str], typer.Argument(help="Graph files, lesmis, or generators' specs.")],
     *,
     design: Design,
+    measures: Measures,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table.")] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw error against cost (PNG, PDF, SVG).")
@@ -148,10 +147,11 @@ def command(
     from oracles.compiled import announce_compiling
 
     check_outputs([*graphs, source.attributes, journal], csv, plot, out)
-    with resumable((graphs, design, source), journal) as kept, announce_compiling():
+    with resumable((graphs, design, measures, source), journal) as kept, announce_compiling():
         study = simulate(
             graphs,
             **design.arguments(),
+            **vars(measures),
             **vars(source),
             workers=workers,
             dask=dask,

@@ -165,6 +165,7 @@ def test_tables_and_plots_hold_the_scores_and_names_stay_text(tmp_path):
         ({"counts_high": 0.04}, "an API that has counts"),
         ({"churn": "1%", "budget": None, "steps": 99}, "churn is spread over"),
         ({"rate": "fast"}, "not a rate"),
+        ({"median": "age"}, "lesmis has no attribute .age."),
         ({"params": {"jump": 1}}, "no walk in this study has a parameter"),
     ],
 )
@@ -238,3 +239,41 @@ def test_several_graphs_give_the_rows_that_each_gives_alone(tmp_path):
     assert "nodes of pa:nodes=99: truly 99" in str(study)
     named = simulate({"ring": nx.cycle_graph(9), "rows": [(1, 2), (2, 3)]}, **SMALL)
     assert [(s.cell.graph, s.truth) for s in named.scores[::2]] == [("ring", 9), ("rows", 3)]
+
+
+@pytest.mark.parametrize("directed", [0, 1])
+def test_every_measure_is_scored_and_an_exhaustive_crawl_has_no_error(directed):
+    study = simulate(
+        f"followers:nodes=150,degree=4,languages=3,directed={directed}",
+        method="auto",
+        budget=400,
+        runs=2,
+        workers=2,
+        where="joined>2014",
+        by="language",
+        median=["in_degree" if directed else "degree"],
+        assortativity=True,
+        mixing="language",
+        top=10,
+        statistics={"spread": lambda frame, weights: np.cov(frame["degree"], aweights=weights)},
+        node_functions={"reach": lambda node: len(node.neighbours) + node["joined"]},
+        edge_functions={"gap": lambda u, v: abs(u.degree - v.degree)},
+    )
+    named = {
+        "spread",
+        "top(10)",
+        "mixing(language: 0, 1)",
+        "mean(reach | joined>2014)",
+        "mean(gap)",
+    }
+    assert named <= study.lines.keys() == next(iter(study.truths.values())).keys()
+    assert {score.rmse for score in study.scores} == {0}
+
+
+def test_the_top_nodes_are_scored_by_how_many_are_found():
+    graph = nx.les_miserables_graph()
+    rows = simulate(method="auto", quantity="top(3)", budget=6, runs=8).runs()
+    for row in rows:
+        listed = estimate(MemoryOracle(graph), budget=6, seed=row["seed"], top=3).top.nodes
+        assert row["value"] == len({node for node, _ in listed} & set(HUBS))
+    assert len({row["value"] for row in rows}) > 1

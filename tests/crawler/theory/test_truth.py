@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 
 from crawler.theory.truth import truth
@@ -55,3 +56,22 @@ def test_attributes_of_the_target_alone():
     assert (values["mean(age)"], values["total(age)"]) == (20, 40)
     assert (values["share(kind=shop)"], values["total(kind=shop)"]) == (1 / 3, 1)
     assert not any(name in values for name in ("mean(kind)", "share(kind=zoo)", "mean(height)"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_measures_agree_with_networkx_and_numpy(seed):
+    graph, rng = nx.powerlaw_cluster_graph(90, 2, 0.3, seed=seed), np.random.default_rng(seed)
+    ages, kinds = rng.integers(18, 80, 90), rng.choice(["a", "b", "c"], 90)
+    nx.set_node_attributes(graph, dict(enumerate(ages.tolist())), "age")
+    nx.set_node_attributes(graph, dict(enumerate(kinds.tolist())), "kind")
+    values = truth(graph, where="age>40", by="kind", mean="age")
+    ends = nx.attribute_mixing_dict(graph, "kind")["a"]
+    expected = {
+        "total(age>40)": (ages > 40).sum(),
+        "mean(age | age>40 & kind=b)": ages[(ages > 40) & (kinds == "b")].mean(),
+        "quantile(age, 0.9)": np.quantile(ages, 0.9, method="inverted_cdf"),
+        "assortativity": nx.degree_assortativity_coefficient(graph),
+        "assortativity(kind)": nx.attribute_assortativity_coefficient(graph, "kind"),
+        "mixing(kind: a, b)": ends["b"] / sum(ends.values()),
+    }
+    assert {name: values[name] for name in expected} == pytest.approx(expected)
