@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from crawler.options import listed
 from crawler.theory.laplacian import Floats
-from oracles.components import component_labels
+from oracles.components import largest_component
 from oracles.errors import InputError
 from oracles.graph import Graph
 from oracles.protocol import NodeId
@@ -98,7 +99,6 @@ class Readable:
         self._private = frozenset(map(graph.index, listed(private)))
         self._mutual = links == "mutual"
         self._links = graph.mutual if self._mutual else graph.undirected
-        self._labels = component_labels(self._links, self._private)
 
     def around(self, start: Sequence[Any] = ()) -> Component:
         """The components that hold `start`, or else the largest."""
@@ -106,16 +106,22 @@ class Readable:
         for name, index in zip(start, indices, strict=True):
             if index in self._private:
                 raise InputError(f"the start {name!r} is private")
-        indices = indices or [int(np.bincount(self._labels)[self._labels].argmax())]
-        labels = np.unique(self._labels[indices])
-        inside = np.flatnonzero(np.isin(self._labels, labels))
-        if len(inside) == len(labels):
+        inside = largest_component(self.graph, mutual=self._mutual, without=self._private)
+        parts = 1
+        if not np.isin(indices, inside).all():
+            labels = np.unique(self._labels[indices])
+            inside, parts = np.flatnonzero(np.isin(self._labels, labels)), len(labels)
+        if len(inside) == parts:
             what = f"the start {start[0]!r}" if start else self.graph.label
             raise InputError(f"{what} has no link that a walk can follow")
-        connected = len(labels) == 1
-        return Component(
-            self.graph, inside, self._links, self._mutual, connected, not self._private
-        )
+        closed = not self._private
+        return Component(self.graph, inside, self._links, self._mutual, parts == 1, closed)
+
+    @cached_property
+    def _labels(self) -> Any:
+        readable = ~np.isin(np.arange(self.graph.node_count), list(self._private))
+        mask = sparse.diags_array(readable.astype(float))
+        return csgraph.connected_components(mask @ matrix(self._links) @ mask, directed=False)[1]
 
 
 def matrix(graph: Graph) -> Any:

@@ -271,9 +271,10 @@ def test_every_measure_is_scored_and_an_exhaustive_crawl_has_no_error(directed):
 
 
 def test_the_top_nodes_are_scored_by_how_many_are_found():
-    graph = nx.les_miserables_graph()
-    rows = simulate(method="auto", quantity="top(3)", budget=6, runs=8).runs()
+    graph = nx.barabasi_albert_graph(1000, 2, seed=1)
+    tenth = sorted(degree for _, degree in graph.degree)[-10]
+    rows = simulate(graph, method="auto", quantity="top(10)", budget=60, runs=6).runs()
     for row in rows:
-        listed = estimate(MemoryOracle(graph), budget=6, seed=row["seed"], top=3).top.nodes
-        assert row["value"] == len({node for node, _ in listed} & set(HUBS))
+        listed = estimate(MemoryOracle(graph), budget=60, seed=row["seed"], top=10).top.nodes
+        assert row["value"] == sum(graph.degree(node) >= tenth for node, _ in listed)
     assert len({row["value"] for row in rows}) > 1
