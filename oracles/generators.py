@@ -185,6 +185,37 @@ def _zipf_ranks(rng: np.random.Generator, sizes: Indices) -> Indices:
     return np.minimum(ranks.astype(np.int64), sizes - 1)  # type: ignore[no-any-return]
 
 
+def farms(nodes: int, count: int = 30, size: int = 1500, ties: int = 8, seed: int = 0) -> Graph:
+    """A `pa` network with `count` bot farms of `size` nodes, each tied to it by `ties` links.
+
+    The farms are `pa` networks too, and take the last of the `nodes` numbers.
+    """
+    main = nodes - count * size
+    _require(min(main, size) > 5, "size, and nodes less count × size, must each be at least 6")
+    _require(ties >= 1, "ties must be at least 1", 5 * nodes + count * ties)
+    rng = np.random.default_rng(seed)
+    blocks = list(preferential_attachment(main, seed=seed).pairs())
+    for first in range(main, nodes, size):
+        farm = preferential_attachment(size, seed=seed + first)
+        blocks += [(u + first, v + first) for u, v in farm.pairs()]
+        blocks.append((rng.integers(main, size=ties), first + rng.integers(size, size=ties)))
+    return _from_blocks(nodes, blocks, directed=False)
+
+
+def celebrity(nodes: int, fans: int = 100_000, ties: int = 1000, seed: int = 0) -> Graph:
+    """A `pa` network and one celebrity, the last node, who is linked to `ties` of its nodes.
+
+    The celebrity also has `fans`, which have no other link.
+    """
+    main = nodes - fans - 1
+    fits = main > 5 and 1 <= ties <= main
+    _require(fits, "nodes must exceed fans and ties together, and ties be at least 1", nodes)
+    linked = np.r_[np.random.default_rng(seed).choice(main, ties, replace=False), main : nodes - 1]
+    blocks = list(preferential_attachment(main, seed=seed).pairs())
+    blocks.append((linked, np.full_like(linked, nodes - 1)))
+    return _from_blocks(nodes, blocks, directed=False)
+
+
 def grid(nodes: int, width: int | None = None) -> Graph:
     """A lattice filled row by row, square unless `width` is given."""
     _require(nodes >= 2, "nodes must be at least 2", 2 * nodes)
@@ -213,6 +244,8 @@ GENERATORS: dict[str, Callable[..., Graph]] = {
     "digraph": heavy_tailed_digraph,
     "followers": followers,
     "audiences": audiences,
+    "farms": farms,
+    "celebrity": celebrity,
     "grid": grid,
     "star": star,
     "path": path,

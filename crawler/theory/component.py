@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from crawler.options import listed
 from crawler.theory.laplacian import Floats
-from oracles.components import largest_component
+from oracles.components import component_labels, largest_component
 from oracles.errors import InputError
 from oracles.graph import Graph
 from oracles.protocol import NodeId
@@ -119,9 +118,7 @@ class Readable:
 
     @cached_property
     def _labels(self) -> Any:
-        readable = ~np.isin(np.arange(self.graph.node_count), list(self._private))
-        mask = sparse.diags_array(readable.astype(float))
-        return csgraph.connected_components(mask @ matrix(self._links) @ mask, directed=False)[1]
+        return component_labels(self._links, self._private)
 
 
 def matrix(graph: Graph) -> Any:

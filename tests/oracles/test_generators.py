@@ -65,6 +65,13 @@ def test_most_of_an_audience_has_one_link():
     assert summarise(graph)["components"] == 1
 
 
+def test_farms_and_fans_hang_on_their_ties():
+    ((a, b),) = generators.farms(1000, count=3, size=100, ties=4).pairs()
+    assert np.sum((a < 700) & (b >= 700)) == 12
+    degrees = generators.celebrity(1000, fans=600, ties=20).degrees
+    assert (degrees[-1], np.sum(degrees[399:] == 1)) == (620, 600)
+
+
 def test_regular_graphs():
     lattice = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 4))
     assert generators.grid(12, width=4).fingerprint == load_graph(lattice).fingerprint
