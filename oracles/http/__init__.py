@@ -15,7 +15,16 @@ if TYPE_CHECKING:
 __all__ = ["PROFILES", "ApiOptions", "HttpOracle", "is_api", "is_url", "open_api"]
 __getattr__ = lazy_names(__name__, {"HttpOracle": "oracle"})
 
-PROFILES = ("bluesky", "github", "mastodon", "mediawiki", "openalex")
+PROFILES = (
+    "bluesky",
+    "gitea",
+    "github",
+    "github-graphql",
+    "mastodon",
+    "mediawiki",
+    "openalex",
+    "semantic-scholar",
+)
 
 
 @dataclass(frozen=True)

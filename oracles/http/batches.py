@@ -66,7 +66,7 @@ def _rule_for_all(reply: Reply, route: ManyRoute, rules: tuple[Rule, ...]) -> Ru
     if reply.redirect is not None:
         return Rule("gone", reply.status)
     whole, shared = reply, []
-    if reply.status < 300:
+    if reply.status < 300 or (route.graphql is not None and graphql_calls.was_run(reply)):
         if route.graphql is not None and (errors := graphql_calls.errors_in(reply.body)):
             shared = [error for error in errors if not graphql_calls.path_of(error)]
             whole = reply._replace(body=reply.body | {"errors": shared or None})
@@ -74,7 +74,7 @@ def _rule_for_all(reply: Reply, route: ManyRoute, rules: tuple[Rule, ...]) -> Ru
     rule = first_fit(rules, whole)
     if route.graphql is None:
         return rule or usual_rule(reply)
-    rule = rule or graphql_calls.rule_for_call(reply) or usual_rule(reply)
+    rule = rule or graphql_calls.rule_for_call(reply) or graphql_calls.rule_for_status(reply)
     found = reply.body if rule or not route.entries else route.entries.find(reply.body)
     if not rule and graphql_calls.errors_in(reply.body) and not (found and reply.body.get("data")):
         return Rule("gone", reply.status)  # one node's null has spread over all the entries
@@ -89,21 +89,21 @@ def _entries(
     if route.entries and not route.aliased:
         found, prefix = route.entries.find(reply.body), route.entries.path
     if not isinstance(found, dict | list):
-        raise wrong_shape(f"`{route.entries.text if route.entries else 'data'}` is not a list")
+        raise wrong_shape(f"'{route.entries.text if route.entries else 'data'}' is not a list")
     held: dict[Any, Any] = found if isinstance(found, dict) else dict(enumerate(found))
     if route.aliased:
         places: list[Any] = [f"n{number}" for number in range(len(nodes))]
     elif route.key or isinstance(found, dict):
         keys = {at: route.key.find(entry) if route.key else at for at, entry in held.items()}
         keys = {at: key for at, key in keys.items() if key is not None}
-        names = values.ids([*keys.values()], "an entry's `key`")
+        names = values.ids([*keys.values()], "an entry's 'key'")
         by_name = dict(zip(map(str, names), keys, strict=True))
         places = [by_name.get(str(name)) for name in values.ids([*nodes], "an id")]
     elif len(found) == len(nodes):
         places = [*range(len(nodes))]
     else:
         raise OracleError(
-            f"the reply has {len(found)} entries for {len(nodes)} nodes: give `key`, the id"
+            f"the reply has {len(found)} entries for {len(nodes)} nodes: give 'key', the id"
             " within an entry, so that they can be matched"
         )
     errors = graphql_calls.errors_in(reply.body) if route.graphql is not None else []

@@ -86,7 +86,7 @@ class TokenRenewer:
     """The client of a token endpoint. It gives each new token to `use`.
 
     Many services retire a refresh token as they issue the next. So that a killed run can go on,
-    the latest is kept in a private file, under a name that only the first one leads to.
+    the latest is kept in a private file, whose name is a hash of the first and of the endpoint.
     """
 
     def __init__(
@@ -176,7 +176,7 @@ class TokenRenewer:
         rule = usual_rule(reply)
         if rule and rule.means in ("failed", "throttled"):
             return Rule(rule.means, reply.status, say=cause).error(reply, self._secrets.mask)
-        keys = "`url` and `basic`" if self._client_secret else "`url`"
+        keys = "'url' and 'basic'" if self._client_secret else "'url'"
         names = " and ".join(_variables(self._renewal))
         self._refusal = OracleError(f"{cause}: check {names}, and {keys} in [auth.renew]")
         return self._refusal
@@ -184,7 +184,7 @@ class TokenRenewer:
     @property
     def _file(self) -> Path:
         state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-        name = hashlib.sha256(self._first_refresh.encode()).hexdigest()[:32]
+        name = hashlib.sha256(f"{self.url} {self._first_refresh}".encode()).hexdigest()[:32]
         return Path(state, "walkcensus", "refresh-tokens", name)
 
     def _latest_refresh(self) -> str:

@@ -48,7 +48,7 @@ class Expression:
         try:
             return self._compiled.search(data)
         except (JMESPathError, TypeError, RecursionError):  # its message would quote the reply
-            raise wrong_shape(f"`{self.text}` cannot be applied to it") from None
+            raise wrong_shape(f"'{self.text}' cannot be applied to it") from None
 
 
 def value_at(data: Any, path: KeyPath) -> Any:

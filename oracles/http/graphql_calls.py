@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from oracles.http.expressions import value_at
-from oracles.http.replies import Meaning, Reply, Rule
+from oracles.http.replies import Meaning, Reply, Rule, usual_rule
 
 # The codes of GitHub, Apollo, Shopify, Hasura and the GraphQL cost libraries.
 _CODES: dict[str, Meaning] = {
@@ -47,6 +47,17 @@ def rule_for_call(reply: Reply) -> Rule | None:
     return None
 
 
+def was_run(reply: Reply) -> bool:
+    """Whether fields failed as the query ran. Some servers then send 400, 404 or 500."""
+    errors = errors_in(reply.body)
+    ran = bool(errors) and all(map(path_of, errors))
+    return ran and reply.status in (200, 400, 404, 500)
+
+
+def rule_for_status(reply: Reply) -> Rule | None:
+    return None if was_run(reply) else usual_rule(reply)
+
+
 def rule_for_node(reply: Reply, needed: Collection[str]) -> Rule | None:
     """What the errors in single fields mean for a reply about one node.
 
@@ -65,7 +76,7 @@ def rule_for_node(reply: Reply, needed: Collection[str]) -> Rule | None:
         if not in_item:
             return _rule("gone", reply, error)
     if not isinstance(data, dict):
-        return Rule("failed", reply.status, say="the GraphQL reply has no `data`")
+        return Rule("failed", reply.status, say="the GraphQL reply has no 'data'")
     return None
 
 
@@ -116,7 +127,7 @@ def _parsed(query: str) -> tuple[Any, list[Any]]:
         raise ValueError(f"line {line} of the GraphQL query: {error.message}") from None
     operations = [part for part in parts if part.kind == "operation_definition"]
     if [part.operation.value for part in operations] != ["query"]:
-        raise ValueError("`graphql` must hold one query, and no mutation or subscription")
+        raise ValueError("'graphql' must hold one query, and no mutation or subscription")
     return operations[0], [part for part in parts if part.kind == "fragment_definition"]
 
 

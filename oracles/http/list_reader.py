@@ -107,7 +107,11 @@ def rule_for(reply: Reply, route: Route, rules: tuple[Rule, ...], needed: set[st
     if route.graphql is None:
         return first_fit(rules, reply) or usual_rule(reply)
     rule = first_fit(rules, reply) or graphql_calls.rule_for_call(reply)
-    if not rule and (rule := usual_rule(reply)) and rule.means in ("gone", "end"):
+    if (
+        not rule
+        and (rule := graphql_calls.rule_for_status(reply))
+        and rule.means in ("gone", "end")
+    ):
         say = f"there is no GraphQL API at that address (HTTP {reply.status})"
         return Rule("fatal", reply.status, say=say)
     if rule or reply.redirect:
@@ -184,7 +188,7 @@ class ListReader:
         unfiltered = self._unfiltered and self._unfiltered.find(subject)
         received = max(len(items), len(unfiltered) if isinstance(unfiltered, list) else 0)
         self._longest = max(self._longest, received)
-        size = place.longest or self._page_size
+        size = place.longest or (self._longest if place.guessed else 0) or self._page_size
         seen = PageSeen(
             reply, subject, received, lambda name: self._sent(call, name), page.total, size
         )
@@ -193,9 +197,9 @@ class ListReader:
     def _subject(self, body: Any) -> Any:
         for key in self.listing.subject.path or ():
             if not isinstance(body, dict) or key not in body:
-                raise wrong_shape(f"it has no `{self.listing.subject.text}`")
+                raise wrong_shape(f"it has no '{self.listing.subject.text}'")
             if (body := body[key]) is None:
-                raise NodeUnavailable(f"`{self.listing.subject.text}` is null")
+                raise NodeUnavailable(f"'{self.listing.subject.text}' is null")
         return body
 
     def _items(self, subject: Any, place: Place) -> list[Any]:
@@ -204,17 +208,17 @@ class ListReader:
         if isinstance(items, list):
             return items
         if items is not None:
-            raise wrong_shape(f"`{where.text}` is not a list")
+            raise wrong_shape(f"'{where.text}' is not a list")
         null = _holds_null(subject, where.path)
         if null_list == "empty" or (null and place.guessed):
             return []
         if null_list == "gone":
-            raise NodeUnavailable(f"`{where.text}` is null")
+            raise NodeUnavailable(f"'{where.text}' is null")
         keys = self._server.secrets.mask(", ".join(subject)) if type(subject) is dict else ""
         found = "is null" if null else f"is not among its keys ({printable(keys)})"
         raise wrong_shape(
-            f"`{where.text}` {found}. If that stands for an empty list or a private node, set"
-            ' `null_list` to "empty" or "gone" in a profile'
+            f"'{where.text}' {found}. If that stands for an empty list or a private node, set"
+            ' "null_list" to "empty" or "gone" in a profile'
         )
 
     def _describe(self, node: str, subject: Any, items: list[Any], reply: Reply) -> Page:
@@ -224,9 +228,9 @@ class ListReader:
                 item for item in items if item is not None and not _holds_null(item, ("node",))
             ]
         if listing.id:
-            found, where = [*map(listing.id.find, items)], f"an item's `{listing.id.text}`"
+            found, where = [*map(listing.id.find, items)], f"an item's '{listing.id.text}'"
         else:
-            found, where = items, f"an item of `{listing.items.text}`"
+            found, where = items, f"an item of '{listing.items.text}'"
         ids = values.ids(found, where, self._item_kind)
         known: dict[str, Any] = {"page_count": listing.paging.page_count(reply)}
         if listing.attributes:
@@ -282,8 +286,8 @@ class ListReader:
         short = seen.received < max(place.longest, self._longest) or seen.received == seen.total
         if not (self.listing.paging.repeat_ends or (may_be_last and (short or place.advanced))):
             raise OracleError(
-                "the list loops: a page came twice. Check `param` in the list's `paging`, or set"
-                " `repeat_ends = true` there if that is how this API ends a list"
+                "the list loops: a page came twice. Check 'param' in the list's 'paging', or set"
+                " repeat_ends = true there if that is how this API ends a list"
             )
 
     def _request_for(
@@ -296,7 +300,7 @@ class ListReader:
             if not re.search("[/?]", str(onward)) and asked not in (None, node):
                 raise OracleError(
                     "the link to the next page is not a URL: if it is a cursor, write a profile"
-                    ' with `paging = { style = "cursor" }`'
+                    ' with paging = { style = "cursor" }'
                 )
             return target, {}
         try:
@@ -329,4 +333,4 @@ def _holds_null(subject: Any, path: KeyPath | None) -> bool:
     if not path:
         return subject is None
     holder = value_at(subject, path[:-1])
-    return isinstance(holder, dict) and path[-1] in holder
+    return isinstance(holder, dict) and holder.get(path[-1], False) is None

@@ -75,9 +75,9 @@ class HttpOracle:
         for route in profile.routes:
             route.body = map_text(route.body, secrets.reveal)
             route.variables = map_text(route.variables, secrets.reveal)
-        self._values = Values(self._server, profile.id_prefix)
+        self._values = Values(self.server, profile.id_prefix)
         self._readers = {
-            key: ListReader(listing, profile, self._server, key if profile.kinds else None)
+            key: ListReader(listing, profile, self.server, key if profile.kinds else None)
             for key, listing in profile.listings.items()
         }
         self._moved: dict[NodeId, str] = {}
@@ -93,15 +93,15 @@ class HttpOracle:
         urls = [self._locate(route.url, settings.base_url) for route in profile.routes]
         for route in profile.routes:
             map_text([route.body, route.variables], secrets.declare)
-        self._server = Server(urls[0], profile, settings, secrets)
+        self.server = Server(urls[0], profile, settings, secrets)
         for route, url in zip(profile.routes, urls, strict=True):
-            route.url = self._server.template(url)
-        if renewer := self._server.credentials.renewer:
+            route.url = self.server.template(url)
+        if renewer := self.server.credentials.renewer:
             url = settings.token_url or secrets.take_from_url(renewer.url)
             # Credentials that are meant for a copy of the API must not go to the real one's issuer.
             moved = settings.base_url and profile.base_url not in (None, settings.base_url)
             if is_url(url) and moved and not settings.token_url:
-                url = self._server.origin + urlsplit(url).path
+                url = self.server.origin + urlsplit(url).path
             renewer.url = url if is_url(url) else self._locate(url, settings.base_url)
             split_origin(renewer.url)
 
@@ -129,7 +129,7 @@ class HttpOracle:
         elif source in PROFILES:
             name = f"{source} at {settings.base_url or profile.base_url}"
         else:
-            name = self._server.origin + profile.routes[0].url
+            name = self.server.origin + profile.routes[0].url
             headers = {k: v for k, v in profile.headers.items() if not is_token_header(k)}
             parts = [headers, profile.id_prefix] + [
                 [key, one.url, one.payload, one.subject, one.items, one.id, one.paging]
@@ -142,7 +142,7 @@ class HttpOracle:
 
     def _traits(self, name: str, rate: str | None, recipe: Any) -> Traits:
         profile, listings = self.profile, self.profile.listings.values()
-        usual_rate = profile.rate or ("none" if self._server.is_local else POLITE_RATE)
+        usual_rate = profile.rate or ("none" if self.server.is_local else POLITE_RATE)
         paged = [one for one in listings if not isinstance(one.paging, OnePage | Undeclared)]
         numbered = [bool(one.paging.params_at(0, profile.page_size)) for one in paged]
         sampled = bool(paged) and all(one.sample for one in paged)
@@ -164,17 +164,17 @@ class HttpOracle:
             counts_batch=min(lookups, default=None),
             pages_batch=min(batches, default=None),
             batch_directions=batched if 0 < len(batched) < len(profile.lists) else None,
-            account=self._server.credentials.account,
+            account=self.server.credentials.account,
             unit=profile.unit,
             kinds=tuple(profile.kinds),
         )
 
     async def __aenter__(self) -> Self:
-        await self._server.open()
+        await self.server.open()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._server.close()
+        await self.server.close()
 
     async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
         """A redirect is an empty page, whose cursor leads to the new address."""
@@ -185,7 +185,7 @@ class HttpOracle:
         reader, name = self._reader(node, direction)
         if self.traits.sampled_pages and reader.listing.sample:
             call = reader.listing.sample.call(name, seed=number + 1)
-            page = reader.read(name, Place(), call, await self._server.send(call))
+            page = reader.read(name, Place(), call, await self.server.send(call))
             # A sample's total is its own size. Its cursor leads to the start of the list itself.
             return page._replace(cursor=str(Place(longest=1)), total=None, truncated=False)
         place = reader.place_of(name, number)
@@ -195,7 +195,7 @@ class HttpOracle:
 
     async def _page(self, reader: ListReader, name: str, place: Place) -> Page:
         call = reader.call(name, place)
-        return reader.read(name, place, call, await self._server.send(call))
+        return reader.read(name, place, call, await self.server.send(call))
 
     async def pages(
         self, nodes: Sequence[Any], direction: Direction
@@ -207,7 +207,7 @@ class HttpOracle:
             found = {0: await self._first_page(reader, names[0])}
         else:
             asked = [*names.values()]
-            reply, entries = await ask_about(asked, batch, reader.rules, self._server, self._values)
+            reply, entries = await ask_about(asked, batch, reader.rules, self.server, self._values)
             if entries is None and len(asked) > 1:
                 raise BatchTooLarge("one node that is unavailable has spoilt the batch")
             found = {
@@ -262,7 +262,7 @@ class HttpOracle:
             null_list=reader.listing.null_list,
             paging=OnePage(),
         )
-        return ListReader(listing, self.profile, self._server, reader.kind)
+        return ListReader(listing, self.profile, self.server, reader.kind)
 
     async def counts(self, nodes: Sequence[Any]) -> Counts:
         """In a two-sided network, only nodes of the first one's kind are asked about."""
@@ -272,7 +272,7 @@ class HttpOracle:
             return Counts({name: [None] * len(nodes) for name in self.traits.directions})
         names, rules = self._names(nodes), self.profile.rules
         asked = [*names.values()]
-        reply, entries = await ask_about(asked, route, rules, self._server, self._values)
+        reply, entries = await ask_about(asked, route, rules, self.server, self._values)
         found = {at: entry.value for at, entry in zip(names, entries or (), strict=False) if entry}
 
         def each(where: Expression, convert: Any) -> list[Any]:
@@ -316,16 +316,16 @@ class HttpOracle:
         else:
             raise NodeUnavailable("this API has no names of that form")
         call = route.call(match[1 if route.match.groups else 0] or "")
-        reply = await self._server.send(call._replace(target=self._moved.get(name, call.target)))
+        reply = await self.server.send(call._replace(target=self._moved.get(name, call.target)))
         if rule := rule_for(reply, route, self.profile.rules, words_in(route.id)):
-            raise self._server.error(rule, reply)
+            raise self.server.error(rule, reply)
         self._moved.pop(name, None)
         if reply.redirect is not None:
-            self._moved[name] = self._server.follow(reply, reply.redirect)
+            self._moved[name] = self.server.follow(reply, reply.redirect)
             raise RequestFailed("the API redirects")  # the retry goes to the new place
         if route.gone and route.gone.find(reply.body):
             raise NodeUnavailable("the API knows no such name")
-        return self._values.ids([route.id.find(reply.body)], f"`{route.id.text}`", kind)[0]
+        return self._values.ids([route.id.find(reply.body)], f"'{route.id.text}'", kind)[0]
 
     def _split(self, node: NodeId) -> tuple[str | None, str]:
         """A node's kind, and its id as the server knows it."""

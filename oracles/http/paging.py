@@ -65,7 +65,7 @@ class Style(msgspec.Struct, tag_field="style", forbid_unknown_fields=True, kw_on
             return next((flag for flag in flags if isinstance(flag, bool)), None)
         more = self.more.find(subject)
         if not isinstance(more, bool):
-            raise wrong_shape("`more` is not true or false")
+            raise wrong_shape("'more' is not true or false")
         return more
 
     def _next(self, page: PageSeen, where: Expression, kind: Any, noun: str) -> Any:
@@ -73,10 +73,10 @@ class Style(msgspec.Struct, tag_field="style", forbid_unknown_fields=True, kw_on
         value = None if more is False else where.find(page.subject)
         if value is None or value is False or value == "":
             if more and not page.reply.next_link:
-                raise wrong_shape(f"it says that a page follows, but `{where.text}` is empty")
+                raise wrong_shape(f"it says that a page follows, but '{where.text}' is empty")
             return None
         if value is True or not isinstance(value, kind):
-            raise wrong_shape(f"`{where.text}` is not {noun}")
+            raise wrong_shape(f"'{where.text}' is not {noun}")
         return value
 
 
@@ -150,7 +150,7 @@ class Relay(Style, tag="relay"):
         info = self.info.find(page.subject)
         more, cursor = value_at(info, ("hasNextPage",)), value_at(info, ("endCursor",))
         if not isinstance(more, bool) or (more and not isinstance(cursor, str | int)):
-            raise wrong_shape(f"`{self.info.text}` lacks `hasNextPage` or `endCursor`")
+            raise wrong_shape(f"'{self.info.text}' lacks 'hasNextPage' or 'endCursor'")
         return {self.param: cursor} if more else None
 
 
@@ -185,7 +185,7 @@ class PageNumber(Style, tag="page"):
 
     def _may_go_on(self, position: int, page: PageSeen) -> bool:
         if page.total is None or page.page_size is None:
-            return page.received > 0
+            return page.received > 0 and (position, page.received) != (0, page.total)
         before = self._items_before(position, page.page_size)
         if not page.received:  # the server has filtered a whole page out, or the list has ended
             return before + page.page_size < page.total
@@ -213,7 +213,7 @@ class Offset(PageNumber, tag="offset"):
     def _stride(self, page: PageSeen) -> int:
         stride = page.received or page.page_size
         if not stride:
-            raise OracleError("an empty page has another after it: give the profile a `page_size`")
+            raise OracleError("an empty page has another after it: give the profile a 'page_size'")
         return stride
 
 
@@ -236,8 +236,8 @@ def _refuse_further_pages(subject: Any) -> Onward:
         for key in (*MORE_FLAGS, *_NEXT_KEYS):
             if value_at(subject, (*place, key)) not in (None, False, "", "0", -1):
                 raise OracleError(
-                    f"the reply has `{'.'.join((*place, key))}`, so the list seems to go on: give"
-                    ' it `paging` in a profile, or `paging = { style = "none" }` if it is whole'
+                    f"the reply has '{'.'.join((*place, key))}', so the list seems to go on: give"
+                    ' it "paging" in a profile, or paging = { style = "none" } if it is whole'
                 )
     return None
 

@@ -38,9 +38,9 @@ class Renewal(msgspec.Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.grant != "client_credentials":
             if not self.refresh_env:
-                raise ValueError("this grant needs `refresh_env`")
+                raise ValueError("this grant needs 'refresh_env'")
         elif not (self.client_secret_env and (self.client_id or self.client_id_env)):
-            raise ValueError("this grant needs `client_secret_env`, and the client's id")
+            raise ValueError("this grant needs 'client_secret_env', and the client's id")
 
 
 class Auth(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,7 +55,7 @@ class Auth(msgspec.Struct, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         if not (self.env or self.renew):
-            raise ValueError("[auth] needs `env`, the variable that holds the token")
+            raise ValueError("[auth] needs 'env', the variable that holds the token")
 
 
 class Batch(ManyRoute, kw_only=True):
@@ -121,11 +121,11 @@ class Listing(Route, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.subject.path is None:
-            raise ValueError("`subject` must be a plain path, such as data.user")
+            raise ValueError("'subject' must be a plain path, such as data.user")
         if self.cap is not None and self.cap < 1:
-            raise ValueError("`cap` must be at least 1")
+            raise ValueError("'cap' must be at least 1")
         if self.sample and "seed" not in self.sample.fields:
-            raise ValueError("`sample` needs {seed}, or else every page would be the same")
+            raise ValueError("'sample' needs {seed}, or else every page would be the same")
         # JMESPath would skip items without the field, and so read its loss as an empty list.
         projection = _PROJECTION.fullmatch(self.items.text)
         if projection and self.id is None:
@@ -139,7 +139,7 @@ class Listing(Route, kw_only=True):
             paged = not isinstance(self.paging, OnePage | Undeclared)
             if paged and (batch.items or type(self.paging) in (LinkHeader, PageNumber)):
                 raise ValueError(
-                    "an entry of this batch cannot lead to a next page: give the batch `whole`,"
+                    "an entry of this batch cannot lead to a next page: give the batch 'whole',"
                     " an expression that is true if an entry holds the whole list"
                 )
 
@@ -182,7 +182,7 @@ class Profile(msgspec.Struct, forbid_unknown_fields=True):
         self._check_lists()
         for name in ("concurrency", "page_size"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
-                raise ValueError(f"`{name}` must be at least 1")
+                raise ValueError(f"'{name}' must be at least 1")
         for rate in filter(None, (self.rate, self.later_page_rate)):
             parse_rates(rate)
         for name in [*self.headers, *([self.auth.header] if self.auth else [])]:
@@ -201,7 +201,7 @@ class Profile(msgspec.Struct, forbid_unknown_fields=True):
         if (self.kinds and self.counts) or any(listing.counts for listing in self.lists.values()):
             raise ValueError("give [counts], or in a two-sided network [kinds.NAME.counts]")
         if any(route.kind not in (self.kinds or [None]) for route in self.resolve):
-            raise ValueError("[[resolve]] takes a `kind` if, and only if, the profile has [kinds]")
+            raise ValueError("[[resolve]] takes a 'kind' if, and only if, the profile has [kinds]")
         offered = set(self.directions)
         for listing in self.listings.values():
             lookup = listing.counts or self.counts
@@ -238,7 +238,8 @@ def load_profile(source: str) -> Profile:
             f"or one of {', '.join(PROFILES)}"
         ) from None
     except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
-        raise InputError(f"profile {source}: {str(error).replace('`$.', '`')}") from None
+        cause = re.sub(r"`(\$\.)?", "'", str(error))  # in our messages, backticks mark options
+        raise InputError(f"profile {source}: {cause}") from None
 
 
 def bare_profile(url: str, directed: bool | None, multigraph: bool) -> Profile:

@@ -37,21 +37,21 @@ class Route(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_request()
         if "node" not in self.fields or "nodes" in self.fields:
-            raise ValueError("put {node} where the node goes: in `url`, `body` or `variables`")
+            raise ValueError("put {node} where the node goes: in 'url', 'body' or 'variables'")
 
     def _check_request(self) -> None:
         if not all(map(_FIELD.fullmatch, _ANY_FIELD.findall(self.url))):
             raise ValueError("a URL takes {node} where the node goes, and no other field")
         if self.graphql is None and self.variables:
-            raise ValueError("`variables` go with `graphql`; a plain JSON request has a `body`")
+            raise ValueError("'variables' go with 'graphql'; a plain JSON request has a 'body'")
         if self.graphql is not None and self.body is not None:
-            raise ValueError("give `graphql` or `body`, not both")
+            raise ValueError("give 'graphql' or 'body', not both")
         if self.body is not None and not isinstance(self.body, dict | list):
-            raise ValueError("`body` must be a table or an array, which is sent as JSON")
+            raise ValueError("'body' must be a table or an array, which is sent as JSON")
         if self.method == "GET" and self.payload is not None:
-            raise ValueError("`body` and `graphql` are sent by POST")
+            raise ValueError("'body' and 'graphql' are sent by POST")
         if not self.price >= 0:
-            raise ValueError("`price` cannot be negative")
+            raise ValueError("'price' cannot be negative")
         if self.graphql is not None:
             top_fields(self.graphql)
 
@@ -114,14 +114,14 @@ class ManyRoute(Route, kw_only=True):
     def __post_init__(self) -> None:
         self._check_request()
         if self.size < 1 or not self.node_price >= 0:
-            raise ValueError("`size` must be at least 1, and `node_price` cannot be negative")
+            raise ValueError("'size' must be at least 1, and 'node_price' cannot be negative")
         if self.graphql is not None and self.fields == {"node"}:
             repeated(self.graphql, self._own_variables(), 1)
         elif self.fields != {"nodes"}:
-            raise ValueError("put {nodes} where the nodes go: in `url`, `body` or `variables`")
+            raise ValueError("put {nodes} where the nodes go: in 'url', 'body' or 'variables'")
         elif self.entries is None:
             raise ValueError(
-                "give `entries`, the part of the reply that has an entry for each node"
+                "give 'entries', the part of the reply that has an entry for each node"
             )
 
     @property

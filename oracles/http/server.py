@@ -40,6 +40,7 @@ class Server:
         self._options, self._profile = options, profile
         self._session: aiohttp.ClientSession | None = None
         self._entries = 0
+        self.latest_reply: Reply | None = None
 
         self._url, login = split_origin(url)
         self.origin = str(self._url)
@@ -155,7 +156,8 @@ class Server:
         number = renewer.number if renewer else 0
         reply = await self._exchange(call.verb, URL(url, encoded=True), headers, data, self._proxy)
         quota = self._profile.quota.read(reply.headers)
-        return reply._replace(target=call.target, quota=quota, token_number=number)
+        self.latest_reply = reply._replace(target=call.target, quota=quota, token_number=number)
+        return self.latest_reply
 
     async def _post_form(
         self, url: str, headers: dict[str, str], form: dict[str, str] | None

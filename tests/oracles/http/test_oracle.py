@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import os
 import socket
 from urllib.parse import unquote
 
@@ -81,6 +82,60 @@ async def test_a_changed_shape_is_no_answer(body):
 async def test_half_a_reply_is_a_failure(text):
     with pytest.raises(RequestFailed, match="not JSON"):
         await first_page(lambda _: web.Response(text=text))
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "kept"),
+    [
+        (b"", rb'"hi \ud83d"', {"x": "hi \ufffd"}),
+        (b"", b'"caf\xe9"', {"x": "caf\ufffd"}),
+        (b"", b'"two\nlines"', {"x": "two\nlines"}),
+        (b"", b"NaN", None),
+        (b"", b"[-Infinity, 1e999]", {"x": [None, None]}),
+        (b"\xef\xbb\xbf", b"1", {"x": 1}),
+    ],
+)
+async def test_a_flaw_outside_the_ids_does_not_spoil_the_reply(before, value, kept):
+    body = before + b'{"neighbours": [1, "\xc3\xa9"], "attributes": {"x": %s}}' % value
+    page = await first_page(lambda _: web.Response(body=body))
+    assert (page.ids, page.attributes) == ([1, "é"], kept)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (rb'{"neighbours": ["a\ud800"]}', "not valid Unicode"),
+        (b'{"neighbours": [], "x": %s}' % (b"[" * 10**5 + b"]" * 10**5), "nested too deeply"),
+    ],
+    ids=["half a character", "depth"],
+)
+async def test_a_reply_that_asking_again_cannot_mend_stops_the_run(body, message):
+    with pytest.raises(OracleError, match=message) as raised:
+        await first_page(lambda _: web.Response(body=body))
+    assert not isinstance(raised.value, RequestFailed)
+
+
+async def test_a_deep_attribute_is_cut_to_what_a_log_can_hold():
+    body = b'{"neighbours": [], "attributes": {"x": %s}}' % (b"[" * 600 + b"]" * 600)
+    assert str((await first_page(lambda _: web.Response(body=body))).attributes).count("[") == 20
+
+
+@pytest.mark.parametrize(
+    ("url", "location", "renamed"),
+    [
+        ("/n/{node}", "/n/b%20c", "b c"),
+        ("/n?user={node}&x=1", "/n?x=1&user=b", "b"),
+        ("/n/{node}", "/n/a?page=1", None),
+        ("/n/{node}", "/n/a.json", None),
+        ("/n/{node}", "/v2/n/a", None),
+    ],
+)
+async def test_a_redirect_to_another_nodes_address_is_a_new_name(url, location, renamed):
+    async with (
+        scripted(lambda _: status(301, Location=location)) as server,
+        HttpOracle(server.url + url) as oracle,
+    ):
+        assert (await oracle.page("a", "any", None)).renamed == renamed
 
 
 async def test_long_and_padded_ids_survive():
@@ -221,6 +276,7 @@ def test_only_a_server_elsewhere_gets_a_rate_unasked():
         ("github", {"base_url": "localhost"}, "http://"),
         ("mastodon", {}, "`base_url="),
         ("mediawiki", {"base_url": "https://wiki.invalid"}, "`contact`"),
+        ("mediawiki", {"base_url": "https://wiki.invalid", "contact": "Jo"}, "e-mail or web"),
         ("absent.toml", {}, "no profile absent.toml"),
     ],
 )
@@ -230,10 +286,15 @@ def test_bad_input_is_named(source, options, message):
     assert message in str(raised.value)
 
 
-async def test_the_environments_proxy_is_used(monkeypatch):
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+async def test_the_environments_proxy_is_used(variable, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     async with scripted(lambda request: {"neighbours": [request.host]}) as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv(variable, proxy.url.removeprefix("http://"))
         async with HttpOracle("http://api.invalid/{node}") as oracle:
-            assert oracle._server._proxy == proxy.url  # before anything is sent
+            assert oracle.server._proxy == proxy.url  # before anything is sent
             assert (await oracle.page("a", "any", None)).ids == ["api.invalid"]
+        monkeypatch.setenv(variable, proxy.url.replace("http", "socks5"))
+        with pytest.raises(InputError, match="socks5 proxy"):
+            HttpOracle("http://api.invalid/{node}")

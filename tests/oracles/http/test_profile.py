@@ -7,16 +7,6 @@ LIST = '[lists.any]\nurl = "/f/{node}?limit=50"\nitems = "data"\n'
 CAP = 3
 
 
-@pytest.fixture
-def profile(tmp_path):
-    def make(text, url="http://127.0.0.1:1", **options):
-        path = tmp_path / "api.toml"
-        path.write_text(text, "utf-8")
-        return HttpOracle(path, base_url=url, **options)
-
-    return make
-
-
 def serving(ids):
     """A server that silently caps its pages, and pages in every style at once."""
 
@@ -121,7 +111,7 @@ async def test_a_redirected_name_resolves_on_the_next_try():
     [
         ("", "give [lists.any]"),
         ("[lists", "api.toml"),
-        ("rates = 3\n" + LIST, "unknown field `rates`"),
+        ("rates = 3\n" + LIST, "unknown field 'rates'"),
         ('rate = "fast"\n' + LIST, "not a rate"),
         ("concurrency = 0\n" + LIST, "at least 1"),
         ("id_pattern = '('\n" + LIST, "not a regular expression"),
@@ -129,9 +119,20 @@ async def test_a_redirected_name_resolves_on_the_next_try():
         (LIST.replace("{node}", "{id}"), "{node}"),
         (LIST.replace('"data"', '"data[."'), "not a JMESPath"),
         (LIST + 'paging = { style = "scroll" }', "scroll"),
-        (LIST + 'paging = { style = "cursor" }', "`next`"),
+        (LIST + 'paging = { style = "cursor" }', "'next'"),
         (LIST + '[[rules]]\nmeans = "gone"', "status, when or contains"),
         (LIST + '[[rules]]\nstatus = 400\nmeans = "lost"', "lost"),
+        (LIST + 'body = { a = 1 }\nmethod = "GET"', "sent by POST"),
+        (LIST + 'graphql = "{ user("', "line 1 of the GraphQL query"),
+        (LIST + 'graphql = "mutation { drop }"', "no mutation"),
+        (LIST + 'subject = "users[0]"', "plain path"),
+        (LIST + 'item_counts = { out = "n" }', "names of the lists"),
+        (LIST + "batch = { size = 5 }", "{nodes}"),
+        (LIST + 'batch = { size = 5, url = "/b/{nodes}" }', "'entries'"),
+        (LIST + 'sample = { url = "/s/{node}" }', "{seed}"),
+        (LIST + "body = { since = 2020-01-01, limit = [nan] }\nprice = -1", "negative"),
+        (LIST.replace("lists.any", "kinds.user"), "two tables"),
+        (LIST + '[auth.renew]\ngrant = "refresh_token"\nurl = "/t"', "'refresh_env'"),
         (LIST + '[headers]\n"A B" = "c"', "not a valid header"),
         (LIST + '[auth]\nenv = "NOT_SET_ANYWHERE"\nrequired = true', "NOT_SET_ANYWHERE"),
     ],

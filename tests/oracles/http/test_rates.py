@@ -23,9 +23,17 @@ def test_a_reset_is_read_in_any_format_by_the_servers_clock(written, skew):
     assert seconds_until(written(now + 120, now), headers) == pytest.approx(120, abs=1.5)
 
 
-@pytest.mark.parametrize("text", [None, "", "soon", "nan", "inf", "12:61"])
+@pytest.mark.parametrize(
+    "text", [None, "", "soon", "nan", "inf", "12:61", "Sat, 01 Jan 99999999999999999999 00:00 GMT"]
+)
 def test_nonsense_is_no_wait(text):
     assert seconds_until(text, {}) is None
+
+
+def test_a_prepaid_balance_carries_on_after_the_daily_pool():
+    headers = {"RateLimit-Remaining": "0", "RateLimit-Reset": "60", "X-Prepaid": "500"}
+    assert QuotaHeaders(reserve="Prepaid").read(headers) == (500, 60)
+    assert QuotaHeaders().read(headers) == (0, 60)
 
 
 def test_credits_become_requests():

@@ -18,8 +18,9 @@ import crawler
 import oracles
 from oracles.testing import check_oracle
 from tests.helpers import walkcensus
+from tests.scripted import whole_list
 
-ARTICLES = 300
+ARTICLES = 80
 HUB = "Index of everything"
 ODD_TITLES = ["1984", "AT&T", "C++", "100% pure", "AC/DC", "Élan vital", "What?", "A=B"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -36,7 +37,7 @@ def write_wiki():
     graph = nx.DiGraph()
     for title in titles:
         others = [other for other in titles if other != title]
-        # The hub's lists both pass one reply: 500 links out, and 250 in through a redirect.
+        # With its red links, the hub's out-list passes the 500 links of one reply.
         targets = others if title == HUB else rng.sample(others, rng.randrange(5))
         if title != HUB and rng.random() < 0.95:
             targets.append(HUB)
@@ -44,11 +45,14 @@ def write_wiki():
         links = [
             aliases.get(t, t) if rng.random() < (0.95 if t == HUB else 0.5) else t for t in targets
         ]
-        links += [f"Red {rng.randrange(10**6)}" for _ in range(300 if title == HUB else 1)]
+        links += [f"Red {rng.randrange(10**6)}" for _ in range(500 if title == HUB else 1)]
         links += [aliases.get(title, title), "Talk:Article 1", "Away"]
         pages[title] = " ".join(f"[[{link}]]" for link in links)
     pages["Talk:Article 1"] = "[[Article 1]] [[Island]]"
     pages["Away"] = "#REDIRECT [[Talk:Article 1]]"
+    # A redirect's other links are not links to be followed through it.
+    for alias, other in zip(aliases.values(), titles[2::5], strict=True):
+        pages[alias] += f"\nSee also [[{other}]]."
     pages["Island"] = "No links."
     return pages, graph
 
@@ -117,7 +121,7 @@ def test_a_crawl_gets_the_known_counts(wiki, tmp_path):
     assert found["arcs"] == pytest.approx(GRAPH.number_of_edges())
     assert found["reciprocity"] == pytest.approx(nx.reciprocity(GRAPH))
     assert result["cost"]["queries"] == 2 * ARTICLES
-    assert result["cost"]["requests"] >= 2 * ARTICLES + 3  # the start's name, and two continuations
+    assert result["cost"]["requests"] >= 2 * ARTICLES + 2  # the start's name, and a continuation
 
     mutual = GRAPH.to_undirected(reciprocal=True)
     mutual = mutual.subgraph(nx.node_connected_component(mutual, HUB))
@@ -138,6 +142,13 @@ async def test_titles_resolve_and_missing_pages_are_unavailable(wiki):
                 await oracle.resolve(name)
         assert (await oracle.page(await oracle.resolve("Island"), "out", None)).ids == []
     await check_oracle(oracle, "AT&T", unavailable=[999999], nodes=6)
+
+
+async def test_in_links_are_whole_when_each_part_of_the_query_is_continued(wiki):
+    small_pages = f"{wiki}/api.php?bllimit=4&lhlimit=40&grdlimit=1"
+    async with oracles.HttpOracle("mediawiki", base_url=small_pages) as oracle:
+        ids = await whole_list(oracle, await oracle.resolve(HUB), "in")
+    assert len(set(ids)) == GRAPH.in_degree(HUB) + 1  # it links to itself
 
 
 async def test_lag_is_a_throttle(wiki):

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 
 import crawler
-from oracles import HttpOracle, InputError, OracleError
+from oracles import HttpOracle, InputError, NodeUnavailable, OracleError
 from tests.helpers import lesmis_lists, walkcensus
 from tests.scripted import scripted, status
 
@@ -139,13 +139,104 @@ async def test_a_typed_key_goes_with_a_next_link_that_omits_it():
     assert [request.query["key"] for request in server.seen] == ["1", "1"]
 
 
-def test_ordinary_parameters_are_kept_and_hidden_ones_still_tell_sources_apart():
-    plain = (
-        "http://localhost/social-graph-2024-v2/{node}?author=me&keyword=x&sort_key=name&limit=100"
-    )
-    assert HttpOracle(plain).traits.name == plain
-    names = {HttpOracle(f"http://localhost/{CORE}{n}/{{node}}").traits.name for n in (1, 2)}
-    assert len(names) == 2
+def test_nothing_is_taken_for_a_secret_by_its_looks():
+    url = f"http://localhost/{CORE}/{{node}}?session=116&code=US&author=me&sort_key=name&z={CORE}"
+    assert HttpOracle(url).traits.name == url
+
+
+def test_different_sources_never_share_a_name_and_a_new_token_keeps_it(monkeypatch, profile):
+    def traits(url, value):
+        monkeypatch.setenv("PART", value)
+        return HttpOracle("http://localhost/" + url.replace("VALUE", value)).traits
+
+    for url in ("${PART}/{node}", "{node}?set=${PART}", "{node}?key=VALUE", "{node}?token=VALUE"):
+        assert traits(url, "116").name != traits(url, "117").name
+    for url in ("{node}?api_key=VALUE", "{node}?access_token=${PART}"):
+        one, other = traits(url, CORE + "1"), traits(url, CORE + "2")
+        assert one.name == other.name
+        assert "" != one.account != other.account
+        assert CORE not in repr(one)
+    assert traits("{node}", "116").account == ""
+
+    listing = '[lists.any]\nurl = "/{node}"\nitems = "a"\n'
+    variants = ["", 'id = "b"', "body = { set = 1 }", "body = { set = 2 }", 'headers.Set = "1"']
+    texts = [listing + text for text in variants[:4]] + [variants[4] + "\n" + listing]
+    assert len({profile(text).traits.name for text in texts}) == len(variants)
+
+
+async def test_a_short_secret_does_not_rewrite_data():
+    body = {"neighbours": ["US", 116], "attributes": {"country": "US", "since": "116"}}
+    async with (
+        scripted(lambda _: body) as server,
+        HttpOracle(server.url + "/{node}?key=US&token=116") as oracle,
+    ):
+        page = await oracle.page("a", "any", None)
+    assert (page.ids, page.attributes) == (body["neighbours"], body["attributes"])
+
+
+async def test_a_token_in_an_id_is_masked_and_sent_back_but_cannot_be_faked(monkeypatch):
+    monkeypatch.setenv("WALKCENSUS_TOKEN", TOKEN)
+    listed = [f"u1?t={TOKEN}", "${WALKCENSUS_TOKEN}"]
+    async with (
+        scripted(lambda _: {"neighbours": listed}) as server,
+        HttpOracle(server.url + "/n?id={node}") as oracle,
+    ):
+        ids = (await oracle.page("a", "any", None)).ids
+        for node in ids:
+            await oracle.page(node, "any", None)
+    assert CORE not in str(ids)
+    assert [request.query["id"] for request in server.seen[1:]] == listed
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        lambda text: text.replace("/", "\\/"),
+        lambda text: text.replace("+", "\\u002B").replace("=", "\\u003d"),
+        lambda text: text.replace("/", "&#x2F;").replace("+", "&#43;").replace("=", "&equals;"),
+        lambda text: quote(quote(text, safe=""), safe=""),
+        lambda text: "x" * 140 + text,
+    ],
+)
+async def test_an_escaped_token_in_an_error_is_masked(escape, monkeypatch):
+    monkeypatch.setenv("WALKCENSUS_TOKEN", TOKEN)
+    async with (
+        scripted(lambda _: status(400, {"error": escape(TOKEN)})) as server,
+        HttpOracle(server.url + "/{node}") as oracle,
+    ):
+        with pytest.raises(OracleError, match="HTTP 400") as raised:
+            await oracle.page("a", "any", None)
+    assert CORE[:5] not in str(raised.value)
+
+
+async def test_a_token_that_the_server_puts_in_a_link_is_used_and_not_kept():
+    def reply(request):
+        if request.query.get("access_token") == CORE:
+            return {"neighbours": [2]}
+        return {"neighbours": [1], "next": f"?access_token={CORE}"}
+
+    async with scripted(reply) as server:
+        async with HttpOracle(server.url + "/{node}") as oracle:
+            cursor = (await oracle.page("a", "any", None)).cursor
+            assert (await oracle.page("a", "any", cursor)).ids == [2]
+        async with HttpOracle(server.url + "/{node}") as resumed:
+            with pytest.raises(NodeUnavailable):  # which begins the list again
+                await resumed.page("a", "any", cursor)
+    assert CORE not in cursor
+
+
+async def test_a_source_that_the_first_release_masked_still_opens(monkeypatch):
+    monkeypatch.setenv("WALKCENSUS_SESSION", "116")
+    async with scripted(lambda request: {"neighbours": [request.query["session"]]}) as server:
+        logged = "/{node}?session=${WALKCENSUS_SESSION}"
+        async with HttpOracle(server.url + logged) as oracle:
+            page = await oracle.page("a", "any", logged.replace("{node}", "a") + "&page=2")
+    assert page.ids == ["116"]
+
+
+def test_a_second_token_variable_is_refused():
+    with pytest.raises(InputError, match="once"):
+        HttpOracle("http://localhost/{node}", token_env=["ONE", "TWO"])
 
 
 def test_a_token_given_in_place_of_its_variable_is_not_repeated():
