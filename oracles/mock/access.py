@@ -1,6 +1,7 @@
 """Who may ask the mock, and how often: its tokens and its rate limits."""
 
 import base64
+import hmac
 import json
 import math
 import secrets
@@ -12,6 +13,8 @@ TokenProblem = Literal["missing", "invalid", "expired"]
 
 USUAL_LIFETIME = 3600
 """The seconds promised for a token that in fact never expires."""
+
+_REFRESH_LIFETIME = 90 * 86400
 
 
 @dataclass
@@ -72,7 +75,6 @@ class TokenIssuer:
         self._secret = secret
         self._lasts = lifetime or math.inf
         self._expiry: dict[str, float] = {}
-        self._refresh_tokens: set[str] = set()
 
     def problem_with(self, token: str) -> TokenProblem | None:
         """Why a request with this token is refused, if it is."""
@@ -88,25 +90,30 @@ class TokenIssuer:
         """A new access token and refresh token, or None if the credential is wrong."""
         if not (credential and isinstance(credential, str)):
             return None
-        if self._secret not in (None, credential) and credential not in self._refresh_tokens:
+        signed = credential.rpartition(".")[0]
+        if self._secret not in (None, credential) and credential != self._sealed(signed, "refresh"):
             return None
-        access, refresh = _web_token(self.lifetime), _web_token(90 * 86400)
+        access = self._sealed(_claims(self.lifetime), "access")
         self._expiry[access] = time.monotonic() + self._lasts
-        self._refresh_tokens.add(refresh)
-        return access, refresh
+        return access, self._sealed(_claims(_REFRESH_LIFETIME), "refresh")
 
     def expire(self) -> None:
         """End the life of every access token so far."""
         self.required = True
         self._expiry = dict.fromkeys([*self._expiry, *filter(None, [self._secret])], -math.inf)
 
+    def _sealed(self, claims: str, use: str) -> str:
+        """A JWT, as Bluesky's clients read the expiry from theirs. Since it is signed with the
+        secret, a refresh token is still good after the mock is started again."""
+        signature = hmac.digest(f"{use} {self._secret}".encode(), claims.encode(), "sha256")
+        return f"{claims}.{_base64(signature)}"
 
-def _web_token(lifetime: int) -> str:
-    """A random token in the form of a JWT, since Bluesky's clients read the expiry from theirs."""
+
+def _claims(lifetime: int) -> str:
     now = int(time.time())
-    parts = [
-        json.dumps(part).encode()
-        for part in ({"alg": "HS256"}, {"iat": now, "exp": now + lifetime})
-    ]
-    parts.append(secrets.token_bytes(18))
-    return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+    parts = {"alg": "HS256"}, {"iat": now, "exp": now + lifetime, "jti": secrets.token_hex(8)}
+    return ".".join(_base64(json.dumps(part).encode()) for part in parts)
+
+
+def _base64(content: bytes) -> str:
+    return base64.urlsafe_b64encode(content).decode().rstrip("=")

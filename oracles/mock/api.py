@@ -1,48 +1,93 @@
 """The mock API as users hold it: a server to start and stop, and the way to crawl it."""
 
 import asyncio
+import hashlib
 import os
 import shlex
 import threading
 from collections import Counter
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
 from oracles.errors import InputError
 from oracles.files.loading import load_graph
+from oracles.files.read_options import ReadOptions, refuse
+from oracles.http import is_url
 from oracles.http.oracle import HttpOracle
-from oracles.http.profile import token_variable
+from oracles.http.profile import Profile, load_profile, token_variable
 from oracles.memory import MemoryOracle
 from oracles.mock.behaviour import MockOptions
 from oracles.mock.dialects import BY_NAME
+from oracles.mock.imitation.offered import profile_text
+from oracles.mock.imitation.profiled import ProfileDialect, require_invertible
+from oracles.mock.imitation.two_sided import two_sided
+from oracles.mock.recording import RecordedNetwork, Recording
 from oracles.mock.served import ServedNetwork
 from oracles.mock.service import ReceivedRequest, Service
+from oracles.paged import Offer
 from oracles.protocol import NodeId
 
 
 class MockApi:
-    """Serves a `MemoryOracle`, or anything that `load_graph` takes, over real HTTP.
+    """An HTTP server for a `MemoryOracle`, a `Recording`, or anything that `load_graph` takes.
 
-    `options` are the fields of `MockOptions`. Under `async with` it runs on the caller's event
-    loop, and under `with` on a thread of its own.
+    `options` are the fields of `MockOptions` and `ReadOptions`. With `api`, the profile that a
+    crawl needs is written to `profile_folder`, or else to a temporary one. Under `async with` the
+    server runs on the caller's event loop, and under `with` on a thread of its own.
+
+    >>> async def first_page():
+    ...     async with MockApi("lesmis", page_size=2) as api, api.oracle() as oracle:
+    ...         page = await oracle.page("Myriel", "any", None)
+    ...     return page.ids, api.received[0].target
+    >>> asyncio.run(first_page())
+    (['Count', 'OldMan'], '/neighbours/Myriel')
     """
 
-    def __init__(self, graph: Any, *, out_only: bool = False, **options: Any) -> None:
+    def __init__(
+        self,
+        graph: Any,
+        *,
+        out_only: bool = False,
+        profile_folder: str | Path | None = None,
+        **options: Any,
+    ) -> None:
+        reading = {field.name: options.pop(field.name, None) for field in fields(ReadOptions)}
         self.options = settings = MockOptions(**options)
-        kind = BY_NAME[settings.dialect]
-        private: frozenset[int] = frozenset()
-        if isinstance(graph, MemoryOracle):
-            out_only = out_only or graph.traits.directions == ("out",)
-            graph, private = graph.graph, graph.private
-        if out_only and settings.dialect != "plain":
-            raise InputError("only the plain dialect can hide in-links")
-        bare = settings.dialect == "plain" and not settings.api
-        order = settings.order or ("id" if bare else kind.order)
-        self._network = ServedNetwork(load_graph(graph), settings, order, private, out_only)
-        self._dialect = kind(self._network, settings)
-        self._service = Service(self._dialect, settings)
         self._port = settings.port
+        self._profile_path = settings.profile and str(settings.profile)
+        profile = load_profile(self._profile_path) if self._profile_path else None
+        if profile:
+            require_invertible(profile, str(self._profile_path))
+        self._network = network = _served(graph, reading, settings, profile, out_only)
+        self.graph = network.graph
+        if settings.api:
+            offer = Offer(settings.api, settings.page_size or network.page_size or 100)
+            self._profile_path = self._written(
+                profile_text(offer, network.directions), profile_folder
+            )
+            profile = load_profile(self._profile_path)
+        self._dialect = (
+            ProfileDialect(network, settings, profile)
+            if profile
+            else BY_NAME[settings.dialect](network, settings)
+        )
+        self._service = Service(self._dialect, settings)
+
+    def _written(self, text: str, folder: str | Path | None) -> str:
+        """The path of a profile with this text. Its name depends on the text, so none is lost."""
+        if folder is None:
+            self._temporary = TemporaryDirectory()
+            folder = self._temporary.name
+        digest = hashlib.sha256(text.encode()).hexdigest()[:6]
+        path = Path(folder, f"mock-{self.options.api}-{digest}.toml")
+        path.write_text(text)
+        return str(path)
 
     async def __aenter__(self) -> Self:
         server = web.Server(self._service.handle, access_log=None, handler_cancellation=True)
@@ -91,15 +136,20 @@ class MockApi:
 
     @property
     def source(self) -> str:
-        """The SOURCE of a crawl: a URL with `{node}`, or the name of the dialect's profile."""
-        if self.options.dialect != "plain":
-            return self.options.dialect
-        both = "in" in self.memory.traits.directions
+        """The source of a crawl: a URL with `{node}`, or a profile's name or path."""
+        if self._profile_path or self.options.dialect != "plain":
+            return self._profile_path or self.options.dialect
+        both = "in" in self._network.directions
         return f"{self.base_url}/neighbours/{{node}}{'?direction={direction}' if both else ''}"
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on how the graph was read, and on what is not imitated."""
+        return self.graph.notes + self._dialect.notes
+
+    @property
     def start(self) -> str:
-        """A seeded start in the largest component, as a user would type it."""
+        """A start as a user would type it: a seeded one, or that of the recorded crawl."""
         return self._dialect.typed(self._network.starts()[0])
 
     @property
@@ -109,7 +159,7 @@ class MockApi:
 
     def node_id(self, name: NodeId) -> NodeId:
         """The id that this dialect gives to a node of the graph."""
-        return self._dialect.node_id(self.memory.graph.index(name))
+        return self._dialect.node_id(self.graph.index(name))
 
     @property
     def requests(self) -> int:
@@ -139,21 +189,78 @@ class MockApi:
         return HttpOracle(self.source, **self._crawl_options() | options)
 
     @property
+    def environment(self) -> dict[str, str]:
+        """The environment variables from which a crawl of this server takes its credentials."""
+        source, secret = self.source, self.options.token or "mock"
+        auth = None if is_url(source) else load_profile(source).auth
+        if auth and auth.renew and (self.options.token_lifetime or not auth.env):
+            renew = auth.renew
+            names = {renew.client_id_env: "mock", renew.client_secret_env: secret}
+            return {name: v for name, v in (names | {renew.refresh_env: secret}).items() if name}
+        variable, required = token_variable(source), auth and auth.required
+        return {variable: secret} if variable and (self.options.token or required) else {}
+
+    @property
     def command(self) -> str:
-        """A shell command that crawls this server."""
-        words = ["walkcensus", "estimate", self.source, "--start", self.start]
-        for name, value in self._crawl_options().items():
+        """A shell command that crawls this server. It does not show the token."""
+        network, words = self._network, ["walkcensus", "estimate", self.source]
+        for node in network.starts():
+            words += ["--start", self._dialect.typed(node)]
+        repeat = network.recording.repeat if isinstance(network, RecordedNetwork) else {}
+        for name, value in {**repeat, **self._crawl_options()}.items():
             words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
-        token = f"{token_variable(self.source)}=YOUR_TOKEN " if self.options.token else ""
-        return token + shlex.join(words)
+        assignments = "".join(
+            f"{name}={'YOUR_TOKEN' if value == self.options.token else value} "
+            for name, value in self.environment.items()
+        )
+        return assignments + shlex.join(words)
 
     def _crawl_options(self) -> dict[str, Any]:
-        traits, options = self.memory.traits, self.options
-        plain = options.dialect == "plain"
+        bare = is_url(self.source)
+        auth = None if bare else load_profile(self.source).auth
+        issuer = auth.renew.url if auth and auth.renew else ""
         wanted = {
-            "base_url": not plain and self.base_url,
-            "rate": options.rate or (not plain and "none"),
-            "directed": traits.directions == ("out",),
-            "multigraph": traits.multigraph,
+            "base_url": not bare and self.base_url,
+            "token_url": is_url(issuer) and self.base_url + urlsplit(issuer).path,
+            "rate": self.options.rate or (not bare and "none"),
+            "directed": bare and self._network.directions == ("out",),
+            "multigraph": self.graph.multigraph,
         }
         return {name: value for name, value in wanted.items() if value}
+
+
+def _served(
+    source: Any,
+    reading: dict[str, Any],
+    options: MockOptions,
+    profile: Profile | None,
+    out_only: bool,
+) -> ServedNetwork:
+    """The source as a network of the shape that the profile, if there is one, describes."""
+    given = {name for name, value in reading.items() if value is not None}
+    if isinstance(source, Recording):
+        refuse(given | ({"out_only"} if out_only else set()), "a recorded crawl")
+        if profile and {*profile.kinds} != {*source.traits.kinds}:
+            raise InputError("the profile and the recorded crawl have different kinds of node")
+        if profile and "any" in profile.directions and "any" not in source.traits.directions:
+            raise InputError("the recorded crawl is directed, and the profile is not")
+        return RecordedNetwork(source, options)
+    private: frozenset[int] = frozenset()
+    if isinstance(source, MemoryOracle):
+        refuse(given, "an oracle")
+        out_only = out_only or source.traits.directions == ("out",)
+        source, private = source.graph, source.private
+    if out_only and (profile or options.dialect != "plain"):
+        raise InputError("only the plain dialect can hide in-links")
+    graph = load_graph(source, **reading)
+    if profile and profile.kinds:
+        if private:
+            raise InputError("give the private nodes of a two-sided network as `private`")
+        as_arcs = partial(load_graph, source, **reading | {"directed": True})
+        graph = two_sided(graph, tuple(profile.kinds), as_arcs)
+    elif profile and profile.directions == ("any",):
+        graph = graph.undirected
+    elif profile:
+        out_only = graph.directed and profile.directions == ("out",)
+    usual = ProfileDialect if profile or options.api else BY_NAME[options.dialect]
+    return ServedNetwork(graph, options, options.order or usual.order, private, out_only)

@@ -1,10 +1,10 @@
-"""Runs a GraphQL query over plain functions.
+"""A GraphQL query as a tree of fields, and its execution over plain Python values.
 
 graphql-core parses the query. Its executor is not used, because it needs a schema, which a profile
 does not have.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,138 +12,120 @@ import graphql
 
 from oracles.mock.served import NotRecorded
 
-FieldResolver = Callable[[Any, dict[str, Any]], Any]
-"""Takes an object's value and the field's arguments."""
 
+class Selected(NamedTuple):
+    """A field that a query asks for. `key` is its alias, or else its name."""
 
-class Typed(NamedTuple):
-    """A GraphQL object: the name of its type, and the value that its resolvers are given."""
-
-    type: str
-    value: Any
+    key: str
+    name: str
+    arguments: dict[str, Any]
+    inner: list["Selected"]
 
 
 class FieldError(Exception):
-    """A failure that makes one field null. A resolver raises it, or puts it in a list."""
+    """A failure that makes one field null."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
 
 
-class PlannedField(NamedTuple):
-    """One key of a reply's object, and how to fill it."""
+def selected_fields(request: Any, types: Collection[str] | None = None) -> list[Selected]:
+    """The top-level fields of a request's query, with its variables and fragments filled in.
 
-    key: str
-    resolver: FieldResolver
-    arguments: dict[str, Any]
-    selections: list[Any]
-    plans: dict[str, list["PlannedField"]]
-    """The plan of `selections` for each type of object that has been met here."""
+    If `types` are given, fragments on any other type are left out. A malformed query is a
+    `ValueError`.
 
-
-class QueryRun:
-    """One execution of a request's query.
-
-    `resolver_for(type, field)` gives the resolver of a field, or None if there is no such field.
-    A type's fragments are those on its own name and on `Node`. A malformed query is a `ValueError`.
+    >>> selected_fields({"query": "query($n: Int = 3) { a: top(first: $n) }"})
+    [Selected(key='a', name='top', arguments={'first': 3}, inner=[])]
     """
+    if not (isinstance(request, dict) and isinstance(request.get("query"), str)):
+        raise ValueError("A query attribute must be specified and must be a string.")
+    operation, fragments = _parsed(request["query"], str(request.get("operationName") or ""))
+    variables = {
+        defined.variable.name.value: graphql.value_from_ast_untyped(defined.default_value)
+        for defined in operation.variable_definitions or ()
+        if defined.default_value
+    }
+    if isinstance(request.get("variables"), dict):
+        variables |= request["variables"]
 
-    def __init__(
-        self, request: Any, resolver_for: Callable[[str, str], FieldResolver | None]
-    ) -> None:
-        if not (isinstance(request, dict) and isinstance(request.get("query"), str)):
-            raise ValueError("A query attribute must be specified and must be a string.")
-        self._resolver_for = resolver_for
-        self._errors: list[dict[str, Any]] = []
-        self._operation, self._fragments = parsed(request["query"], request.get("operationName"))
-        self._variables = {
-            defined.variable.name.value: graphql.value_from_ast_untyped(defined.default_value)
-            for defined in self._operation.variable_definitions or ()
-            if defined.default_value
-        }
-        if isinstance(request.get("variables"), dict):
-            self._variables |= request["variables"]
-
-    def reply(self, root: Typed) -> dict[str, Any]:
-        """The reply's body: `data`, and `errors` if any field failed."""
-        whole = PlannedField(
-            "", lambda *_: None, {}, [*self._operation.selection_set.selections], {}
-        )
-        data = self._complete(root, whole, ())
-        return {"data": data} | ({"errors": self._errors} if self._errors else {})
-
-    def _complete(self, value: Any, field: PlannedField, path: tuple[str | int, ...]) -> Any:
-        if value is None:
-            return None
-        if isinstance(value, list):
-            return [self._complete(item, field, (*path, at)) for at, item in enumerate(value)]
-        if isinstance(value, Exception):
-            kind = value.kind if isinstance(value, FieldError) else "NOT_RECORDED"
-            self._errors.append({"type": kind, "path": path, "message": str(value)})
-            return None
-        if not isinstance(value, Typed):
-            raise ValueError(f"Selections can't be made on scalars (field '{field.key}')")
-        if value.type not in field.plans:
-            field.plans[value.type] = self._plan(value.type, field.selections)
-        found = {}
-        for inner in field.plans[value.type]:
-            try:
-                part = inner.resolver(value.value, inner.arguments)
-            except (FieldError, NotRecorded) as error:
-                part = error
-            if inner.selections or isinstance(part, Exception):
-                part = self._complete(part, inner, (*path, inner.key))
-            found[inner.key] = part
-        return found
-
-    def _plan(self, kind: str, selections: list[Any]) -> list[PlannedField]:
-        plan: dict[str, PlannedField] = {}
-        for field in self._fields(kind, selections, ()):
-            name, key = field.name.value, (field.alias or field.name).value
-            resolver = (lambda *_: kind) if name == "__typename" else self._resolver_for(kind, name)
-            if resolver is None:
-                raise ValueError(f"Field '{name}' doesn't exist on type '{kind}'")
-            planned = plan.setdefault(key, PlannedField(key, resolver, self._given(field), [], {}))
-            planned.selections.extend(field.selection_set.selections if field.selection_set else ())
-        return [*plan.values()]
-
-    def _fields(self, kind: str, selections: list[Any], within: tuple[str, ...]) -> Iterator[Any]:
-        for selection in selections:
-            conditions = {
-                d.name.value: self._given(d).get("if") for d in selection.directives or ()
-            }
-            if conditions.get("skip") or not conditions.get("include", True):
-                continue
-            if isinstance(selection, graphql.FieldNode):
-                yield selection
-                continue
-            fragment, name = selection, ""
-            if isinstance(selection, graphql.FragmentSpreadNode):
-                name = selection.name.value
-                if name not in self._fragments or name in within:
-                    raise ValueError(f"Fragment {name} is not defined, or contains itself")
-                fragment = self._fragments[name]
-            if not fragment.type_condition or fragment.type_condition.name.value in (kind, "Node"):
-                yield from self._fields(kind, fragment.selection_set.selections, (*within, name))
-
-    def _given(self, node: Any) -> dict[str, Any]:
-        """The arguments of a field or directive, without those that are null."""
+    def arguments(node: Any) -> dict[str, Any]:
         values = {
-            argument.name.value: graphql.value_from_ast_untyped(argument.value, self._variables)
+            argument.name.value: graphql.value_from_ast_untyped(argument.value, variables)
             for argument in node.arguments or ()
         }
         return {name: v for name, v in values.items() if v not in (None, graphql.Undefined)}
 
+    def expanded(parent: Any, within: tuple[str, ...]) -> Iterator[Selected]:
+        for part in parent.selection_set.selections if parent.selection_set else ():
+            conditions = {d.name.value: arguments(d).get("if") for d in part.directives or ()}
+            if conditions.get("skip") or not conditions.get("include", True):
+                continue
+            if isinstance(part, graphql.FieldNode):
+                key, inner = (part.alias or part.name).value, [*expanded(part, within)]
+                yield Selected(key, part.name.value, arguments(part), inner)
+                continue
+            name = part.name.value if isinstance(part, graphql.FragmentSpreadNode) else ""
+            if name and (name not in fragments or name in within):
+                raise ValueError(f"Fragment {name} is not defined, or contains itself")
+            fragment = fragments.get(name, part)
+            on = fragment.type_condition
+            if types is None or on is None or on.name.value in types:
+                yield from expanded(fragment, (*within, name))
+
+    return _joined([*expanded(operation, ())])
+
+
+def execute(fields: list[Selected], root: Any) -> dict[str, Any]:
+    """The body of the reply: `data`, and `errors` if any field failed.
+
+    An object is either a dict by the fields' keys, or a function from a `Selected` to its value.
+    Such a function may raise, or put in a list, a `FieldError` or `NotRecorded`.
+    """
+    errors: list[dict[str, Any]] = []
+
+    def complete(value: Any, inner: list[Selected], path: tuple[str | int, ...]) -> Any:
+        if isinstance(value, Exception):
+            kind = value.kind if isinstance(value, FieldError) else "NOT_RECORDED"
+            errors.append({"type": kind, "path": path, "message": str(value)})
+            return None
+        if value is None or not (inner or callable(value)):
+            return value
+        if isinstance(value, list):
+            return [complete(item, inner, (*path, at)) for at, item in enumerate(value)]
+        if not (inner and (callable(value) or isinstance(value, dict))):
+            raise ValueError(f"Objects need a selection, and scalars take none (field {path[-1]})")
+        found = {}
+        for field in inner:
+            try:
+                part = value(field) if callable(value) else value.get(field.key)
+            except (FieldError, NotRecorded) as error:
+                part = error
+            found[field.key] = complete(part, field.inner, (*path, field.key))
+        return found
+
+    data = complete(root, fields, ()) if fields else {}
+    return {"data": data} | ({"errors": errors} if errors else {})
+
+
+def _joined(fields: list[Selected]) -> list[Selected]:
+    """The fields, with those that share a key made into one."""
+    first: dict[str, Selected] = {}
+    for field in fields:
+        if first.setdefault(field.key, field) is not field:
+            first[field.key].inner.extend(field.inner)
+    return [field._replace(inner=_joined(field.inner)) for field in first.values()]
+
 
 @lru_cache(maxsize=256)
-def parsed(text: str, name: str | None = None) -> tuple[Any, dict[str, Any]]:
+def _parsed(text: str, name: str) -> tuple[Any, dict[str, Any]]:
     """The syntax trees of a document's query, and of its fragments by name."""
     try:
         document = graphql.parse(text, no_location=True)
     except graphql.GraphQLError as error:
         raise ValueError(error.message) from None
-    operation = graphql.get_operation_ast(document, name)
+    operation = graphql.get_operation_ast(document, name or None)
     if operation is None or operation.operation != graphql.OperationType.QUERY:
         raise ValueError("The document must hold one query.")
     fragments = [d for d in document.definitions if isinstance(d, graphql.FragmentDefinitionNode)]

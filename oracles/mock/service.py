@@ -83,6 +83,7 @@ class Service:
         self.received: deque[ReceivedRequest] = deque(maxlen=KEPT_REQUESTS)
         self.faults = FaultSchedule(options)
         self.tokens = TokenIssuer(options.token, options.token_lifetime)
+        self.tokens.required |= dialect.needs_token
         self._dialect, self._options = dialect, options
         windows = [
             RateWindow(limit, seconds, later_pages_only)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from crawler.cli.flags import with_flags
 from oracles.files.read_options import SourceOptions
 from oracles.mock.behaviour import MockOptions
 
@@ -20,13 +21,10 @@ def command(
     ] = False,
 ) -> None:
     """Serve a graph as a mock API, until Ctrl-C."""
-    from oracles import load_graph
     from oracles.mock.api import MockApi
-    from oracles.mock.service import STATS_PATH
+    from oracles.mock.service import REQUESTS_PATH, STATS_PATH
 
-    reading = vars(read).copy()
-    out_only = reading.pop("out_only")
-    api = MockApi(load_graph(graph, **reading), out_only=out_only, **vars(mock))
+    api = MockApi(graph, profile_folder=".", **vars(read), **vars(mock))
     stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())
@@ -36,13 +34,14 @@ def command(
             names = ("base_url", "source", "start", "command")
             typer.echo(json.dumps({name: getattr(api, name) for name in names}))
         else:
-            served = api.memory.graph
+            served = api.graph
             links = f"{served.link_count:,} {'arcs' if served.directed else 'edges'}"
-            address = api.source if mock.dialect == "plain" else api.base_url
+            address = api.source if api.source.startswith(api.base_url) else api.base_url
             lines = [
                 f"Serving {served.label} ({served.node_count:,} nodes, {links}) at {address}",
-                *served.notes,
-                f"Requests are counted at {api.base_url}{STATS_PATH}. Ctrl-C stops. To crawl it:",
+                *map(with_flags, api.notes),
+                f"Requests are counted at {STATS_PATH} and listed at {REQUESTS_PATH}.",
+                "Ctrl-C stops the server. To crawl it:",
                 f"\n  {api.command}\n",
             ]
             typer.echo("\n".join(lines))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, quote, unquote_plus, urlencode
+from urllib.parse import parse_qsl, unquote_plus, urlencode
 
 import msgspec
 from aiohttp import BasicAuth
@@ -74,6 +74,11 @@ class Dialect(ABC):
     order = "newest"
     windows_on_the_clock = False
     token_param = "api_key"
+    needs_token = False
+    """Whether tokens are checked even if the options set none."""
+
+    notes: tuple[str, ...] = ()
+    """Sentences on what it does not imitate."""
 
     id_pattern = re.compile(r"([0-9]+)")
     """The form of the service's ids. The group holds the node's number."""
@@ -246,8 +251,3 @@ def limit_headers(prefix: str, window: RateWindow, reset: object) -> dict[str, s
         f"{prefix}RateLimit-Remaining": str(window.remaining),
         f"{prefix}RateLimit-Reset": str(reset),
     }
-
-
-def path_segment(text: str) -> str:
-    """Text as one part of a URL's path. Dots are escaped too, since `..` would be resolved."""
-    return quote(text, safe="").replace(".", "%2E")

@@ -2,20 +2,22 @@
 
 import base64
 import re
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most
 from oracles.mock.dialects.github import GitHub, global_id
-from oracles.mock.graphql_queries import FieldError, FieldResolver, QueryRun, Typed
-from oracles.mock.served import ListPart, NotRecorded, Position
+from oracles.mock.graphql_queries import FieldError, Selected, execute, selected_fields
+from oracles.mock.served import NotRecorded, Position
 from oracles.protocol import Direction
 
 _NODES_BATCH = 100
 _HOURLY_POINTS = 5000
+_CONNECTIONS: dict[str, Direction] = {"following": "out", "followers": "in"}
+_TYPES = ("Query", "User", "Node", "Actor", "FollowerConnection", "FollowingConnection", "PageInfo")
 
 
 class GitHubGraphql(GitHub):
@@ -32,8 +34,9 @@ class GitHubGraphql(GitHub):
     def answer(self, request: MockRequest) -> MockReply:
         if request.raw_path != "/graphql":
             return MockReply({"message": "Not Found"}, 404)
-        schema = FollowsSchema(self, request)
-        return MockReply(QueryRun(request.body, schema.resolver_for).reply(Typed("Query", None)))
+        return MockReply(
+            execute(selected_fields(request.body, _TYPES), Follows(self, request).root)
+        )
 
     def id_from(self, number: int) -> str:
         return global_id(number)
@@ -47,107 +50,83 @@ class GitHubGraphql(GitHub):
         return MockReply({"errors": [{"message": why}]})
 
     def throttled(self, wait: float) -> MockReply:
-        return MockReply(
-            {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}
-        )
+        error = {"type": "RATE_LIMITED", "message": "API rate limit exceeded"}
+        return MockReply({"errors": [error]})
 
 
-@dataclass
-class FollowConnection:
-    """A Relay connection. Its page is read only if the query asks for more than the count."""
-
-    dialect: Dialect
-    request: MockRequest
-    node: int
-    direction: Direction
-    arguments: dict[str, Any]
-
-    @cached_property
-    def at(self) -> Position:
-        return Position.parse(self.arguments.get("after"))
-
-    @cached_property
-    def part(self) -> ListPart:
-        first, dialect = self.arguments.get("first"), self.dialect
-        if not (isinstance(first, int) and 1 <= first <= dialect.largest_page):
-            raise ValueError(
-                f"A connection needs a `first` value from 1 to {dialect.largest_page}."
-            )
-        size = dialect.size(first, first)
-        return dialect.page(self.request, self.node, self.direction, self.at, size)
-
-    def end_cursor(self) -> str | None:
-        """The last page has one too, unless it is empty."""
-        listed, following, _ = self.part
-        end = following or (listed and Position(self.at.offset + len(listed)))
-        return str(end) if end else None
-
-    def edges(self) -> list[Typed]:
-        return [Typed("UserEdge", edge) for edge in enumerate(self.part.nodes, self.at.offset + 1)]
-
-
-class FollowsSchema:
-    """The resolvers for one request."""
+class Follows:
+    """The GraphQL objects of one request, each as a function from a field to its value."""
 
     def __init__(self, dialect: Dialect, request: MockRequest) -> None:
-        self._dialect, self._request, self._connections = dialect, request, 0
-        self._types: dict[str, dict[str, FieldResolver]] = {
-            "Query": {
-                "user": lambda _, given: self._user(dialect.by_handle, given.get("login")),
-                "node": lambda _, given: self._user(dialect.by_id, given.get("id")),
-                "nodes": lambda _, given: [
-                    self._user(dialect.by_id, text)
-                    for text in at_most(_NODES_BATCH, given.get("ids"))
-                ],
-                "rateLimit": lambda *_: Typed("RateLimit", None),
-            },
-            "User": {
-                "id": lambda node, _: dialect.node_id(node),
-                "databaseId": lambda node, _: node + 1,
-                "login": lambda node, _: dialect.handle(node),
-                "following": lambda node, given: self._connection(node, "out", given),
-                "followers": lambda node, given: self._connection(node, "in", given),
-            },
-            "Connection": {
-                "totalCount": lambda it, _: dialect.network.count(it.node, it.direction),
-                "nodes": lambda it, _: [Typed("User", node) for node in it.part.nodes],
-                "edges": lambda it, _: it.edges(),
-                "pageInfo": lambda it, _: Typed("PageInfo", it),
-            },
-            "UserEdge": {
-                "cursor": lambda edge, _: str(edge[0]),
-                "node": lambda edge, _: Typed("User", edge[1]),
-            },
-            "PageInfo": {
-                "hasNextPage": lambda it, _: it.part.following is not None,
-                "endCursor": lambda it, _: it.end_cursor(),
-                "hasPreviousPage": lambda it, _: it.at.offset > 0,
-                "startCursor": lambda it, _: str(it.at.offset + 1),
-            },
-            "RateLimit": {
-                "cost": lambda *_: max(1, round(self._connections / 100)),
-                "limit": lambda *_: _HOURLY_POINTS,
-                "remaining": lambda *_: _HOURLY_POINTS,
-                "resetAt": lambda *_: f"{datetime.now(UTC):%Y-%m-%dT%H}:59:59Z",
-            },
-        }
+        self._dialect, self._request, self._pages = dialect, request, 0
 
-    def resolver_for(self, kind: str, field: str) -> FieldResolver | None:
-        resolver = self._types[kind].get(field)
-        if resolver is None and kind == "User":
-            return lambda node, _: self._dialect.network.attributes(node).get(field)
-        return resolver
+    def root(self, field: Selected) -> Any:
+        dialect, given = self._dialect, field.arguments
+        match field.name:
+            case "user":
+                return self._found(dialect.by_handle, given.get("login"))
+            case "node":
+                return self._found(dialect.by_id, given.get("id"))
+            case "nodes":
+                ids = at_most(_NODES_BATCH, given.get("ids"))
+                return [self._found(dialect.by_id, text) for text in ids]
+            case "rateLimit":
+                cost = max(1, round(self._pages / 100))
+                hour = datetime.fromtimestamp(time.time() // 3600 * 3600 + 3600, UTC)
+                points = {"limit": _HOURLY_POINTS, "remaining": _HOURLY_POINTS - cost}
+                return _object("RateLimit", cost=cost, resetAt=f"{hour:%FT%TZ}", **points)
+        return _object("Query")(field)
 
-    def _user(self, find: Callable[[str], int | None], name: object) -> Typed | Exception:
+    def _found(self, find: Callable[[str], int | None], name: object) -> Any:
         try:
             node = self._dialect.readable(find(str(name)))
         except NotRecorded as error:
             return error
         if node is None:
             return FieldError("NOT_FOUND", f"Could not resolve to a User with '{name}'.")
-        return Typed("User", node)
+        return partial(self._user, node)
 
-    def _connection(self, node: int, direction: Direction, given: dict[str, Any]) -> Typed:
-        self._connections += "first" in given
-        connection = FollowConnection(self._dialect, self._request, node, direction, given)
-        return Typed("Connection", connection)
+    def _user(self, node: int, field: Selected) -> Any:
+        match field.name:
+            case "id":
+                return self._dialect.node_id(node)
+            case "following" | "followers":
+                return self._connection(node, _CONNECTIONS[field.name], field)
+            case "login":
+                return self._dialect.handle(node)
+            case "databaseId":
+                return node + 1
+            case "__typename":
+                return "User"
+        return self._dialect.network.attributes(node).get(field.name)
+
+    def _connection(self, node: int, direction: Direction, field: Selected) -> Any:
+        dialect, first = self._dialect, field.arguments.get("first")
+        total = dialect.network.count(node, direction)
+        if all(inner.name == "totalCount" for inner in field.inner):
+            return lambda _: total
+        if not (isinstance(first, int) and 1 <= first <= dialect.largest_page):
+            raise ValueError(f"A connection needs a `first` from 1 to {dialect.largest_page}.")
+        self._pages += 1
+        at = Position.parse(field.arguments.get("after"))
+        part = dialect.page(self._request, node, direction, at, dialect.size(first, first))
+        users = {str(n): partial(self._user, v) for n, v in enumerate(part.nodes, at.offset + 1)}
+        info = _object(
+            "PageInfo",
+            hasNextPage=part.following is not None,
+            hasPreviousPage=at.offset > 0,
+            startCursor=next(iter(users), None),
+            endCursor=str(part.following) if part.following else next(reversed(users), None),
+        )
+        edges = [_object("UserEdge", cursor=cursor, node=user) for cursor, user in users.items()]
+        kind = "FollowerConnection" if direction == "in" else "FollowingConnection"
+        return _object(kind, totalCount=total, nodes=[*users.values()], edges=edges, pageInfo=info)
+
+
+def _object(kind: str, **values: Any) -> Callable[[Selected], Any]:
+    def value(field: Selected) -> Any:
+        if field.name not in values and field.name != "__typename":
+            raise ValueError(f"Field '{field.name}' doesn't exist on type '{kind}'")
+        return values.get(field.name, kind)
+
+    return value

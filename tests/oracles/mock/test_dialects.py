@@ -142,7 +142,7 @@ def test_graphql_answers_for_the_others_when_one_node_is_gone(ask):
         ("{ viewer { id } }", "'viewer' doesn't exist"),
         ("mutation { follow }", "one query"),
         ('{ user(login: "1") { followers { nodes { id } } } }', "`first`"),
-        ('{ user(login: "1") { login { id } } }', "scalars"),
+        ('{ user(login: "1") { login { id } } }', "scalars take none"),
         ('{ user(login: "1") { ...F } } fragment F on User { ...F }', "contains itself"),
     ],
 )

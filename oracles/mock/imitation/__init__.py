@@ -1,0 +1,1 @@
+"""A profile read backwards: the API that it describes, as a dialect of the mock."""
