@@ -1,4 +1,4 @@
-from benchmarks.kills import trial
+from tests.kill_trial import trial
 
 
 def test_faults_and_kills_change_nothing_but_the_requests_in_flight(tmp_path):
