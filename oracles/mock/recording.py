@@ -30,6 +30,17 @@ class RecordedList:
     total: int | None = None
     """Its length as the source reported it."""
 
+    page_count: int | None = None
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    """The samples that the source drew from it, by their seeds."""
+
+    def add(self, offset: int, listed: list[int], page: Page) -> None:
+        """Take a page that lies beyond all those before it."""
+        self.parts[offset], self.reach = np.array(listed, np.int32), offset + len(listed)
+        self.length = self.reach if page.cursor is None else None
+        self.total = self.total if page.total is None else page.total
+        self.page_count = page.page_count or self.page_count
+
     def entries(self) -> Indices:
         """The list as far as it was read, with `_UNREAD` in the gaps."""
         entries = np.full(self.reach, _UNREAD, np.int32)
@@ -57,29 +68,37 @@ class Recording:
         self.attributes: dict[str, dict[int, Any]] = {}
         self.unavailable: set[int] = set()
 
-    def add_page(
-        self, node: NodeId, direction: Direction, offset: int | None, page: Page | None
+    def add_list(
+        self, node: NodeId, direction: Direction, pages: Mapping[int, Page | None]
     ) -> None:
-        """A page that starts at `offset` of its list, or None for an unavailable node.
+        """The replies about one list, by page number. Sample k has the number -1 - k.
 
-        A page without an offset is a sample, which tells of its nodes but not of the list.
+        None stands for the answer that the node is unavailable.
         """
         [owner] = self._intern([node])
-        if page is None:
-            self.unavailable.add(owner)
-            return
+        known, following = RecordedList(), 0
+        for number, page in sorted(pages.items()):
+            if page is None:
+                self.unavailable.add(owner)
+                return
+            listed = self._listed(owner, page)
+            if number < 0:
+                known.samples[str(-number)] = listed
+            elif number == following:  # pages may be short, so only then is the position sure
+                known.add(known.reach, listed, page)
+                following += 1
+            elif listed and self.traits.page_size:
+                known.add(number * self.traits.page_size, listed, page)
+        self.lists[owner, direction] = known
+
+    def _listed(self, owner: int, page: Page) -> list[int]:
+        """The nodes on a page, once all that it says of them has been noted."""
         listed = self._intern(page.ids)
-        if offset is not None:
-            known = self.lists.setdefault((owner, direction), RecordedList())
-            known.total = known.total if page.total is None else page.total
-            if listed or offset <= known.reach:  # an empty page further on shows no end
-                known.parts[offset] = np.array(listed, np.int32)
-                known.reach = max(known.reach, offset + len(listed))
-                known.length = known.reach if page.cursor is None else known.length
         self.unavailable.update(self._intern(page.listed_unavailable or ()))
         self._describe([owner], {"attributes": [page.attributes]})
-        described = {**(page.listed_counts or {}), "attributes": page.listed_attributes or ()}
-        self._describe(listed, described)
+        self._describe(listed, {"attributes": page.listed_attributes or ()})
+        self._describe(listed, page.listed_counts or {})
+        return listed
 
     def add_counts(self, nodes: Sequence[NodeId], counts: Mapping[str, Sequence[Any]]) -> None:
         """The reply to a lookup."""
@@ -162,7 +181,14 @@ class RecordedNetwork(ServedNetwork):
             raise NotRecorded(f"The recorded crawl never fetched {what}.")
         following = Position(offset + read) if offset + read < limit else None
         total = known.length if known.total is None else known.total
-        return ListPart(run[:read].tolist(), following, total)
+        pages = known.page_count if size == self.page_size else None
+        return ListPart(run[:read].tolist(), following, total, pages)
+
+    def sample(self, node: int, direction: Direction, size: int, seed: object) -> list[int]:
+        known = self.recording.lists.get(self._key(node, direction)) or RecordedList()
+        if drawn := known.samples.get(str(seed)):
+            return [*map(self._nodes.item, drawn[:size])]
+        return super().sample(node, direction, size, seed)
 
     def _whole(self, node: int, direction: Direction) -> Indices:
         return np.array(self.part(node, direction, 0, WHOLE).nodes, np.int32)

@@ -1,5 +1,6 @@
 """The network behind the mock, as every dialect sees it: numbered nodes, and lists in pages."""
 
+import math
 import random
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -45,6 +46,11 @@ class ListPart(NamedTuple):
     nodes: list[int]
     following: Position | None
     total: int | None
+    recorded_pages: int | None = None
+    """The number of pages in a recorded list whose source gave that and no total."""
+
+    def page_count(self, size: int) -> int | None:
+        return self.recorded_pages if self.total is None else math.ceil(self.total / size)
 
 
 class ServedNetwork:

@@ -53,7 +53,7 @@ class Bluesky(Dialect):
         if (node := self._actor(query.get("actor"))) is None:
             return _error(400, "InvalidRequest", f"Actor not found: {query['actor']}")
         at, size = Position.parse(query.get("cursor")), self.size(query.get("limit"), 50)
-        listed, following, _ = self.page(request, node, direction, at, size)
+        listed, following, *_ = self.page(request, node, direction, at, size)
         # Gone accounts are taken out after the page is cut, which leaves short and empty pages.
         shown = [self._profile(other) for other in listed if not self.network.is_private(other)]
         cursor = {"cursor": str(following)} if following else {}

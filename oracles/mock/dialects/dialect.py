@@ -170,7 +170,7 @@ class Dialect(ABC):
             return ListPart([], None, 0)
         part = self.network.part(node, direction, at.offset, size, by_cursor)
         if request.fault == "empty" and by_cursor:
-            return ListPart([], Position(at.offset, at.stalls + 1), part.total)
+            return part._replace(nodes=[], following=Position(at.offset, at.stalls + 1))
         return part
 
     def whole(self, request: MockRequest, node: int, direction: Direction) -> list[int]:

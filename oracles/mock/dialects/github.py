@@ -61,7 +61,7 @@ class GitHub(Dialect):
         part = self.page(request, node, direction, at, size, by_cursor=False)
         pages = {"prev": number - 1, "first": 1} if number > 1 else {}
         if part.following:
-            pages |= {"next": number + 1, "last": math.ceil((part.total or 0) / size)}
+            pages |= {"next": number + 1, "last": part.page_count(size) or 0}
         links = {
             relation: request.link(path, page=page) for relation, page in pages.items() if page
         }
@@ -125,11 +125,15 @@ class Gitea(GitHub):
     def _full_user(self, request: MockRequest, node: int) -> dict[str, Any]:
         return {
             **self.network.attributes(node),
-            "id": int(self.node_id(node)),
+            "id": int(super().node_id(node)),
             "login": self.handle(node),
             "following_count": self.network.count(node, "out"),
             "followers_count": self.network.count(node, "in"),
         }
+
+    def node_id(self, node: int) -> str:
+        """Lists can be asked for only by login."""
+        return self.handle(node)
 
     throttled = Dialect.throttled
     overloaded = Dialect.overloaded

@@ -51,7 +51,7 @@ class Mastodon(Dialect):
             return MockReply([])
         at = Position.parse(request.query.get("max_id"))
         size = self.size(request.query.get("limit"), 40)
-        listed, following, _ = self.page(request, node, direction, at, size)
+        listed, following, *_ = self.page(request, node, direction, at, size)
         if len(listed) == size:  # even if nothing follows
             following = Position(at.offset + size)
         links = link_header(

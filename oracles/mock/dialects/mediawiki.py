@@ -96,7 +96,7 @@ class MediaWiki(Dialect):
         limit = request.params.get(f"{prefix}limit")
         size = self.page_size if limit == "max" else self.size(limit, 10)
         at = Position.parse(request.params.get(f"{prefix}continue"))
-        listed, following, _ = self.page(request, node, direction, at, size)
+        listed, following, *_ = self.page(request, node, direction, at, size)
         onward = {"continue": {f"{prefix}continue": str(following), "continue": "-||"}}
         return [self._page(other) for other in listed], onward if following else {}
 

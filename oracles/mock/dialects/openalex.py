@@ -45,7 +45,7 @@ class OpenAlex(Dialect):
         if not 1 <= number <= _DEEPEST / size:
             raise ValueError(f"page reaches only the first {_DEEPEST:,} results: use a cursor")
         at = Position((number - 1) * size) if cursor in (None, "*") else Position.parse(cursor)
-        listed, following, total = self._matching(request, at, size)
+        listed, following, total, _ = self._matching(request, at, size)
         if len(listed) == size:  # even if nothing follows
             following = Position(at.offset + size)
         meta = {"count": total, "page": None if cursor else number, "per_page": size}

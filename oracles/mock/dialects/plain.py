@@ -24,7 +24,7 @@ class Plain(Dialect):
         if direction == "in" and network.directions == ("out",):
             return MockReply({"error": "in-links are not offered"}, 400)
         at, size = Position.parse(request.query.get("cursor")), self.page_size
-        listed, following, _ = self.page(request, node, direction, at, size)
+        listed, following, *_ = self.page(request, node, direction, at, size)
         body: dict[str, Any] = {
             "neighbours": [*map(network.name, listed)],
             "next": following and request.link(cursor=following),

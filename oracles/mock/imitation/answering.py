@@ -1,6 +1,5 @@
 """The answer to each kind of request in a profile: a list, a sample, a batch, counts or a name."""
 
-import math
 from typing import Any, NamedTuple
 
 from oracles.http import paging
@@ -198,7 +197,7 @@ class Answering:
                 )
             case paging.LinkHeader() if cursor and self._endpoint.route is self._listing:
                 onward = style.params_at(at.offset // size + 1, size) or {"cursor": cursor}
-                last = part.total and style.params_at(math.ceil(part.total / size) - 1, size)
+                last = (pages := part.page_count(size)) and style.params_at(pages - 1, size)
                 last_link = self._link(node, last) if last else None
                 self._headers |= link_header(next=self._link(node, onward), last=last_link)
         return subject
