@@ -80,8 +80,14 @@ def _ends(header: Cells | None, sample: Sequence[Cells], given: Any) -> list[int
     else:
         candidates = [column for column in range(width) if values[column] or not sample]
     matrix = header and width > 2 and len(values[0]) > 1 and values[0].keys() <= set(header)
+    of_nodes = "id" in (names := set(map(plain, header or ()))) and names & {"label", "name"}
     columns = [values[column].keys() for column in candidates]
-    if matrix or len(columns) < 2 or not _first_two_will_do(header, columns, len(sample)):
+    if (
+        matrix
+        or of_nodes
+        or len(columns) < 2
+        or not _first_two_will_do(header, columns, len(sample))
+    ):
         listed = f"the columns {', '.join(map(repr, header[:8]))}" if header else f"{width} columns"
         raise InputError(
             f"cannot tell the links from {listed}; name the two that hold a link's ends, as in "
@@ -112,24 +118,21 @@ def _first_two_will_do(header: Cells | None, columns: list[Any], rows: int) -> b
     """Whether nothing suggests that other columns, or all of them, hold the nodes."""
     if len(columns) == 2:
         return True
-    first, second, *others = columns
-    kinds = [_kind(column) for column in columns]
-    if {"date", "fraction"} & set(kinds[:2]) or all(column <= {"0", "1"} for column in columns):
-        return False
+    (first, second, third, *_), kinds = columns, [_kind(column) for column in columns]
+    shared, later = len(first & second), len(second & third)
+    texts = [column for column, kind in zip(columns, kinds, strict=True) if kind == "text"]
+    words = [column for column in texts if column is not first and column is not second]
     clocks = [2 * len(c) > max(rows, 2) and all(map(_UNIX_TIME.fullmatch, c)) for c in columns]
-    if clocks[0] != clocks[1] and not first & second:
-        return False
-    if len(first) == rows > 5 and kinds[1] == kinds[2]:
-        # With a new value in each row, the first column may number rows or head adjacency lists.
-        nodes_follow = 2 * len(others[0] & (first | second)) > rows
-        rising = all(map(str.isdecimal, first)) and list(first) == sorted(first, key=id_order)
-        if nodes_follow or (rising and len(second) < rows):
-            return False
-    texts = [other for other, kind in zip(others, kinds[2:], strict=True) if kind == "text"]
-    if any(other & (first | second) for other in texts):
-        return False
-    if header:
-        return bool(first & second) and len(first | second) > 2
-    if first & second:
-        return len(columns) <= 8
-    return len(columns) <= 4 and (kinds[0] == kinds[1] or not texts)
+    fresh = len(first) == rows > 3 and kinds[1] == kinds[2]
+    rising = fresh and kinds[0] == "whole" and list(first) == sorted(first, key=id_order)
+    doubts = [
+        {"date", "fraction"} & set(kinds[:2]) or (clocks[0] != clocks[1] and not shared),
+        all(column <= {"0", "1"} for column in columns),  # a matrix
+        rising and shared < rows - 1 and (len(third) > 1 or len(second) == rows),  # row numbers
+        fresh and 2 * len(third & (first | second)) > rows > 5,  # adjacency lists
+        2 * later > max(len(second), len(third), 10) and 2 * shared < len(first),  # time, a, b
+        any(c & (first | second) or (len(c) > len(second) and not shared) for c in words),  # a is b
+        kinds[0] != kinds[1] and (words or 1 in map(len, texts)) and not shared,  # 1 -> 2
+        not shared or len(first | second) < 3 if header else len(columns) > (8 if shared else 4),
+    ]
+    return not any(doubts)

@@ -30,7 +30,7 @@ _SIGNS = {
     "graphml": r"\A\s*(?=<)(?s:.*)<(\w+:)?graphml\b",
     "gexf": r"\A\s*(?=<)(?s:.*)<(\w+:)?gexf\b",
     "gml": r"\A(\s*(#|Creator|Version).*\n)*+\s*graph\s*\[",
-    "pajek": r"^[ \t]*\*vertices[ \t]+\d",
+    "pajek": r"^[ \t]*\*(vertices|edges|arcs)(\s|$)",
     "neo4j": r'\A"?_id"?,"?_labels\b',
     "json": r'\A(?!\{.*\}\n\{)\s*(\{\s*["}]|\[\s*[\[{])',
     "adjlist": r"\A#.*\n# GMT .*\n# .*\n(?!.* \d+\n.* \{)",

@@ -85,7 +85,7 @@ class Layout:
         widths, firsts = {len(row.cells) for row in rows}, {row.cells[0] for row in rows}
         later = {cell for row in rows for cell in row.cells[2:]}
         whole = self.numbered and all(map(str.isdecimal, later))
-        nodes = later and (whole or 2 * len(later & firsts) > len(later))
+        nodes = later and (whole or len(widths) > 3 or 2 * len(later & firsts) > len(later))
         if nodes and len(widths) > 1 and (len(firsts) == len(rows) or not widths <= {2, 3, 4}):
             raise InputError(
                 "rows of several lengths look like an adjacency list or METIS; give "

@@ -107,6 +107,8 @@ class Listing:
         strays = [key for key in self._places if key not in self.nodes and key != ""]
         if strays and self.nodes:
             named = f"{counted(len(strays), 'node')} such as {strays[0]!r}"
+            if 2 * len(strays) > len(self._places):
+                raise InputError(f"its links name {named} that it does not list among its nodes")
             notes.append(f"The links name {named} that the source does not list among its nodes.")
         keys = [*self.nodes, *strays]
         labels = [json_value(row.get("label")) for row in self.nodes.values()] if by_label else []

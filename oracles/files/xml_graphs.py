@@ -27,10 +27,10 @@ def read_xml(file: Opened, options: ReadOptions) -> Links:
             elif tag == "edge":
                 kind = get("directed") or get("type")
                 arc = kind.lower() in ("true", "1", "directed") if kind else directed[-1]
-                listing.link(get("source", ""), get("target", ""), arc)
+                listing.link(get("source", "").strip(), get("target", "").strip(), arc)
                 element.clear()
             elif tag == "node" and get("id"):
-                listing.nodes[get("id")] = _attributes(element, keys)
+                listing.nodes[get("id").strip()] = _attributes(element, keys)
                 element.clear()
             elif tag == "graph":
                 directed.pop()

@@ -192,6 +192,7 @@ def test_links_that_name_no_listed_node_are_noted(read):
         ("g.txt", '{"a": 1}\n{"a": 2}\n', "JSON Lines"),
         ("g.json", "[" * 100_000, "too deeply"),
         ("g.graphml", graphml(NODES + "</graph><graph>" + EDGES), "several graphs"),
+        ("g.gexf", gexf(edges=EDGES.replace('="', '="n')), "does not list"),
         ("g.graphml", graphml(NODES + "<hyperedge/>"), "hyperedges"),
         ("g.gml", "graph [ node [ id 1 ] ] graph [ node [ id 2 ] ]", "2 graphs"),
         ("g.net", "*Vertices 2\n*Edges\n1 2\n*Network b\n*Vertices 2\n", "second Pajek network"),
