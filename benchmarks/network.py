@@ -1,17 +1,13 @@
-"""Logged crawls of the mock API: use of an allowance, gain from walkers, and cost per request.
+"""Logged crawls of the mock API: use of an allowance, gain from walkers, and top speed.
 
-python -m benchmarks.network [GRAPH] [allowance|latency|overhead]...
+python -m benchmarks.network [GRAPH] [allowance|latency|throughput]...
 """
 
-import asyncio
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from urllib.parse import quote
-
-import aiohttp
 
 import crawler
 import oracles
@@ -23,13 +19,13 @@ REPEATS = 5
 Row = tuple[str, str, str]
 
 
-def crawl(api: Served, budget: int, walkers: int, **options: str) -> tuple[int, float]:
+def crawl(api: Served, requests: int, walkers: int, **options: str) -> tuple[int, float]:
     """The requests and seconds of one whole call, with the default method and a new log."""
     with tempfile.TemporaryDirectory() as folder:
         oracle = oracles.HttpOracle(api.source, **options)
         began = time.perf_counter()
         result = crawler.estimate(
-            oracle, api.start, budget=budget, walkers=walkers, seed=1, db=f"{folder}/log.db"
+            oracle, api.start, max_requests=requests, walkers=walkers, seed=1, db=f"{folder}/log.db"
         )
         return result.cost.requests, time.perf_counter() - began
 
@@ -55,51 +51,20 @@ def latency(graph: str) -> Iterator[Row]:
     yield "32 walkers against 1, at 50 ms", f"{many / one:.1f}×", detail
 
 
-async def bare_loop(urls: list[str], tasks: int) -> float:
-    queue = iter(urls)
-
-    async def work() -> None:
-        for url in queue:
-            async with session.get(url) as reply:
-                await reply.json()
-
-    began = time.perf_counter()
-    async with aiohttp.ClientSession() as session:
-        await asyncio.gather(*(work() for _ in range(tasks)))
-    return len(urls) / (time.perf_counter() - began)
-
-
-def overhead(graph: str) -> Iterator[Row]:
-    """The bare loop asks for the nodes that the crawl does, with as many requests in flight."""
-    budget = 10_000
+def throughput(graph: str) -> Iterator[Row]:
     with serve(graph) as api:
         for walkers in (1, 32):
-            asked = Noting(api.source)
-            crawler.estimate(asked, api.start, budget=budget, walkers=walkers, seed=1)
-            pairs = []
-            for _ in range(REPEATS):
-                requests, seconds = crawl(api, budget, walkers)
-                pairs.append((requests / seconds, asyncio.run(bare_loop(asked.urls, walkers))))
-            ours, bare = map(statistics.median, zip(*pairs, strict=True))
-            detail = f"{ours:,.0f} against {bare:,.0f} requests a second"
-            yield f"Against a bare aiohttp loop, walkers={walkers}", f"{ours / bare:.0%}", detail
-
-
-class Noting(oracles.HttpOracle):
-    """Keeps the URL of each request."""
-
-    def __init__(self, source: str) -> None:
-        super().__init__(source)
-        self.source, self.urls = source, []
-
-    async def page(self, node, direction, cursor):
-        first = self.source.format(node=quote(str(node), safe=""), direction=direction)
-        self.urls.append(first.partition("/neighbours")[0] + cursor if cursor else first)
-        return await super().page(node, direction, cursor)
+            runs = (crawl(api, 10_000, walkers) for _ in range(REPEATS))
+            rate = statistics.median(requests / seconds for requests, seconds in runs)
+            yield (
+                f"With no limit or latency, walkers={walkers}",
+                f"{rate:,.0f}",
+                "requests a second",
+            )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (allowance, latency, overhead)}
+    parts = {part.__name__: part for part in (allowance, latency, throughput)}
     graph = next((word for word in sys.argv[1:] if word not in parts), GRAPH)
     with serve(graph) as api:
         crawl(api, 300, 32)  # compile first

@@ -36,8 +36,9 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     """How many items came before. They are counted only in a list with a cap."""
 
     longest: int = 0
+    first: int = 0
     previous: int = 0
-    """The checksum of the previous page's ids."""
+    """Checksums of the ids on the first page, and on the previous one."""
 
     advanced: bool = False
     """Whether the server has heeded a page number or an offset."""
@@ -171,7 +172,7 @@ class ListReader:
     def read(self, node: str, place: Place, call: Call, reply: Reply) -> Page:
         """The page in the reply to `call`. Raises whatever else the reply means."""
         rule = rule_for(reply, self.listing, self.rules, self._needed)
-        if rule and (rule.means == "end" or (place.guessed and rule == Rule("gone", 404))):
+        if rule and _ends_list(rule, reply, place):
             return Page((), quota=reply.quota)
         if rule:
             advice = 'if this is how a list ends, add a rule that means "end"'
@@ -275,10 +276,16 @@ class ListReader:
         if checksum and checksum == place.previous and (counted or same_request):
             self._require_last(place, seen, guessed or same_request)
             return Page((), quota=page.quota, total=page.total)
+        if checksum and checksum == place.first != place.previous:
+            raise OracleError(
+                "the list loops: its first page came again. If a last page has a cursor too, set"
+                " 'more' or 'end' in the list's 'paging'"
+            )
         if same_request and (style.repeat_ends or seen.received < max(place.longest, 1)):
             return page  # the last cursor points at its own page
         longest, advanced = max(place.longest, seen.received), counted and bool(place.previous)
-        following = Place(target, params, before, longest, checksum, advanced, guessed)
+        first = place.first or (checksum if len(page.ids) > 1 else 0)  # one id may well recur
+        following = Place(target, params, before, longest, first, checksum, advanced, guessed)
         return page._replace(cursor=str(following))
 
     def _require_last(self, place: Place, seen: PageSeen, may_be_last: bool) -> None:
@@ -318,6 +325,15 @@ class ListReader:
 
     def _path_in_body(self, name: str) -> KeyPath:
         return (*(["variables"] if self.listing.graphql is not None else []), *name.split("."))
+
+
+def _ends_list(rule: Rule, reply: Reply, place: Place) -> bool:
+    """Whether the reply stands for an empty last page. On a first page, 404 is about the node."""
+    if reply.status != 404:
+        return rule.means == "end"
+    if rule.means == "end":
+        return place.guessed or place.longest > 0
+    return place.guessed and rule == Rule("gone", 404)
 
 
 def _before_filter(items: Expression) -> Expression | None:

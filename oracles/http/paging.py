@@ -131,7 +131,7 @@ class Cursor(Style, tag="cursor"):
 
     next: Expression
     param: str = "cursor"
-    end: tuple[int | str, ...] = (0, "0")
+    end: tuple[int | str, ...] = (0, "0", -1, "-1")
 
     def after(self, page: PageSeen) -> Onward:
         cursor = self._next(page, self.next, (str, int), "a cursor")

@@ -154,7 +154,7 @@ class Resolution(Route, kw_only=True):
 
 
 class Profile(msgspec.Struct, forbid_unknown_fields=True):
-    """A description of an API. docs/apis.md explains each key."""
+    """A description of an API. docs/profiles.md explains each key."""
 
     lists: dict[Direction, Listing] = {}
     kinds: dict[str, Listing] = {}

@@ -47,7 +47,7 @@ ENDINGS = {
     "no key": (PAGE, 'null_list = "empty"', numbered(lambda _: {})),
     "last page again": (PAGE + ", repeat_ends = true", "", numbered(last_page)),
     "cursor 0": (CURSOR, "", by_cursor(lambda *_: {"next": 0})),
-    "cursor -1": (CURSOR + ", end = [-1]", "", by_cursor(lambda *_: {"next": -1})),
+    "cursor END": (CURSOR + ', end = ["END"]', "", by_cursor(lambda *_: {"next": "END"})),
     "has_more": (CURSOR, "", by_cursor(lambda *_: {"next": "0 ", "has_more": False})),
     "cursor stays": (CURSOR, "", by_cursor(lambda at, ids: {"next": len(ids)})),
     "cursor at tail": (CURSOR, "", by_cursor(lambda at, ids: {"next": max(len(ids) - 1, 0)})),
@@ -79,6 +79,7 @@ async def test_a_repeated_last_page_needs_no_key_once_paging_has_been_seen_to_wo
         (PAGE + ', param = "p"', numbered(last_page), "'param'.*repeat_ends"),
         (CURSOR + ', param = "c"', by_cursor(None), "'param'.*repeat_ends"),
         (CURSOR, lambda ids, query: {"data": ids[4:8] if query else ids[:4], "next": 4}, "loops"),
+        (CURSOR, by_cursor(lambda *_: {"next": "00"}), "'more' or 'end'"),
         (PAGE, numbered(lambda _: status(416)), 'means "end"'),
         (PAGE, numbered(lambda _: {"error": "busy"}), r"keys \(error\).*null_list"),
         (CURSOR, lambda *_: {"data": None}, "null_list"),
@@ -99,6 +100,17 @@ async def test_a_404_in_place_of_a_promised_page_is_not_the_end(profile):
     async with serving(reply) as server, profile(listing(PAGE), server.url) as oracle:
         with pytest.raises(NodeUnavailable):
             await whole_list(oracle, 13)
+
+
+async def test_a_rule_makes_a_404_the_end_of_a_list_but_never_an_empty_list(profile):
+    def reply(ids, query):
+        return status(404) if query or not ids else {"data": ids, "next": "x"}
+
+    text = listing(CURSOR, 'rules = [{ status = 404, means = "end" }]')
+    async with serving(reply) as server, profile(text, server.url) as oracle:
+        assert await whole_list(oracle, 2) == [0, 1]
+        with pytest.raises(NodeUnavailable):
+            await whole_list(oracle, 0)
 
 
 @pytest.mark.parametrize("style", ["offset", "page"])

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from oracles import HttpOracle, InputError, NodeUnavailable, OracleError, RequestFailed
@@ -146,3 +149,12 @@ def test_a_bad_profile_gets_one_line_that_names_the_fault(profile, text, message
 
 def test_a_profile_saved_by_notepad_is_read(profile):
     assert profile("\ufeff" + LIST.replace("\n", "\r\n")).traits.directions == ("any",)
+
+
+def test_the_manuals_profiles_open(profile, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/profiles.md").read_text("utf-8")
+    for name in ("CLUB_CLIENT_ID", "CLUB_CLIENT_SECRET"):
+        monkeypatch.setenv(name, "only-for-this-test")
+    texts = re.findall(r"^```toml\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    offered = [profile(LIST + t if t.startswith("[auth.renew]") else t).traits for t in texts]
+    assert [traits.pages_batch for traits in offered] == [None, 50, 100, None, None]
