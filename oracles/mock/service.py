@@ -1,7 +1,9 @@
 """How the mock treats one request: note it, limit it, delay it, break it or answer it."""
 
 import asyncio
+import hashlib
 import random
+import sys
 import time
 from collections import Counter, deque
 from dataclasses import dataclass
@@ -69,7 +71,7 @@ class FaultSchedule:
             return "blank"
         if not options.faults:
             return None
-        asked = target.encode(errors="replace") + content
+        asked = hashlib.sha256(target.encode(errors="replace") + content).digest()
         self._asked[asked] += 1
         dice = random.Random(f"{options.seed} {self._asked[asked]} ".encode() + asked)
         return dice.choice(options.kinds) if dice.random() < options.faults else None
@@ -123,6 +125,8 @@ class Service:
             target = request.raw_path
         else:
             body = request.body
+            if isinstance(body, dict) and isinstance(body.get("query"), str):
+                body["query"] = sys.intern(body["query"])  # a GraphQL query is long, and recurs
             if self._dialect.token_param in request.query:
                 target = str(incoming.rel_url.update_query({self._dialect.token_param: "***"}))
         self.received.append(noted := ReceivedRequest(request.method, target, body, time.time()))

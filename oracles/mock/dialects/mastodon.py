@@ -52,6 +52,8 @@ class Mastodon(Dialect):
         at = Position.parse(request.query.get("max_id"))
         size = self.size(request.query.get("limit"), 40)
         listed, following, *_ = self.page(request, node, direction, at, size)
+        if "since_id" in request.query:
+            listed, following = listed[: max(0, int(request.query["since_id"]) - at.offset)], None
         if len(listed) == size:  # even if nothing follows
             following = Position(at.offset + size)
         links = link_header(

@@ -1,5 +1,6 @@
 """Each dialect, asked directly, against what its service documents."""
 
+import random
 import re
 from collections import Counter
 
@@ -225,3 +226,26 @@ def test_churn_replaces_nodes_and_leaves_a_network_whose_lists_agree(ask):
     assert len(lists) == 60
     assert 4 <= sum(name not in graph for name in lists) <= 22
     assert all(name in lists[other] for name in lists for other in lists[name])
+
+
+ROUTES = {
+    "plain": ["/neighbours/{}?cursor={}&direction={}"],
+    "bluesky": ["/xrpc/app.bsky.graph.getFollows?actor={}&limit={}&cursor={}"],
+    "github": ["/user/{}/followers?page={}&per_page={}"],
+    "gitea": ["/api/v1/users/{}/following?page={}&limit={}", "/api/v1/users/search?uid={}"],
+    "mastodon": ["/api/v1/accounts/{}/followers?max_id={}&limit={}&since_id={}"],
+    "mediawiki": ["/api.php?action=query&prop=links&pageids={}&pllimit={}&plcontinue={}"],
+    "openalex": ["/works?filter=cites:W{}&per_page={}&page={}", "/works?filter=cites:W2&sample={}"],
+    "semantic-scholar": ["/graph/v1/paper/CorpusId:{}/citations?offset={}&limit={}"],
+}
+
+
+@pytest.mark.parametrize("dialect", ROUTES)
+def test_odd_parameters_never_break_the_server(ask, dialect):
+    send, dice = ask(dialect), random.Random(1)
+    values = ["", "0", "-1", "1-1", "9" * 30, "é", "%00", "%ff", "²", "1|2", *["2"] * 12]
+    paths = [dice.choice(ROUTES[dialect]).format(*dice.choices(values, k=4)) for _ in range(30)]
+    statuses = {send(path).status_code for path in paths}
+    assert 200 in statuses
+    assert statuses <= {200, 400, 404}
+    assert len(send("/_requests").json()) == 30
