@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from oracles.graph import Graph
     from oracles.http.oracle import HttpOracle
     from oracles.memory import MemoryOracle
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
     from oracles.sources import open_source
     from oracles.sql.edge_table import EdgeTableOracle
     from oracles.sql.importing import import_graph
@@ -33,7 +33,7 @@ __getattr__ = lazy_names(
         "Graph": "graph",
         "HttpOracle": "http.oracle",
         "MemoryOracle": "memory",
-        "MockApi": "mock.api",
+        "MockApi": "mock.mock_api",
         "StoreOracle": "sql.store",
         "check_oracle": "testing.contract",
         "import_graph": "sql.importing",

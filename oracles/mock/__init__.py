@@ -6,7 +6,7 @@ from oracles.lazy import lazy_names
 from oracles.mock.behaviour import MockOptions
 
 if TYPE_CHECKING:
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
 
 __all__ = ["MockApi", "MockOptions"]
-__getattr__ = lazy_names(__name__, {"MockApi": "api"})
+__getattr__ = lazy_names(__name__, {"MockApi": "mock_api"})

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
 
 
 @pytest.fixture
 def mock_api() -> Iterator[Callable[..., "MockApi"]]:
     """`mock_api(graph, **options)` starts a `MockApi`, which is stopped when the test ends."""
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
 
     with ExitStack() as running:
 

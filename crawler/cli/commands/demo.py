@@ -24,7 +24,7 @@ def command(
     from crawler.report.writing import require_free, write_report
     from crawler.theory.truth import truth
     from oracles.generators import preferential_attachment
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
 
     if out:
         require_free(out)

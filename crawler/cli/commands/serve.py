@@ -21,7 +21,7 @@ def command(
     ] = False,
 ) -> None:
     """Serve a graph as a mock API, until Ctrl-C."""
-    from oracles.mock.api import MockApi
+    from oracles.mock.mock_api import MockApi
     from oracles.mock.service import REQUESTS_PATH, STATS_PATH
 
     api = MockApi(graph, profile_folder=".", **vars(read), **vars(mock))

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import crawler
-from oracles.mock.api import MockApi
+from oracles.mock.mock_api import MockApi
 from tests.helpers import COMMAND, walkcensus
 
 

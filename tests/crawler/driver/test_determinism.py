@@ -8,7 +8,7 @@ import pytest
 
 import crawler
 import oracles
-from oracles.mock.api import MockApi
+from oracles.mock.mock_api import MockApi
 from tests.helpers import METHODS, Lists, Paged, damaged, lesmis_lists, scale_free_lists
 
 LISTS = scale_free_lists(1500)

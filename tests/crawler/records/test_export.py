@@ -6,7 +6,7 @@ import pytest
 
 import crawler
 import oracles
-from oracles.mock.api import MockApi
+from oracles.mock.mock_api import MockApi
 from tests.helpers import HUBS, Lists, Paged, damaged, lesmis_lists
 
 NAMES = ["=1+1", "@SUM(A1)", "-2+3", "+x", "-5", "007", 'a "b", <c> & d', "Éponine", "two\nlines"]

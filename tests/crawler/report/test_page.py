@@ -17,7 +17,7 @@ from crawler.log.database import Database
 from crawler.report import reading, tours
 from oracles.errors import InputError
 from oracles.http.profile import token_variable
-from oracles.mock.api import MockApi
+from oracles.mock.mock_api import MockApi
 from tests.helpers import METHODS, Lists, Paged, damaged, lesmis_lists, scale_free_lists, walkcensus
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

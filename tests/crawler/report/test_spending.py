@@ -5,7 +5,7 @@ import crawler
 from crawler.log import schema
 from crawler.log.database import Database
 from crawler.report.spending import duration, spending
-from oracles.mock.api import MockApi
+from oracles.mock.mock_api import MockApi
 from oracles.protocol import Traits
 from tests.helpers import Lists, lesmis_lists
 
