@@ -36,7 +36,7 @@ class RateWindow:
         return max(0.0, self.ends - time.time())
 
 
-class Allowance:
+class RateLimit:
     """A rate limit in fixed windows, as the services keep theirs.
 
     A window opens with the first request after the last one ended, or else on the clock.

@@ -7,20 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from oracles.errors import InputError
+from oracles.http import PROFILES
 from oracles.http.rates import parse_rates
 from oracles.protocol import NodeId
 
-DIALECTS = (
-    "plain",
-    "bluesky",
-    "gitea",
-    "github",
-    "github-graphql",
-    "mastodon",
-    "mediawiki",
-    "openalex",
-    "semantic-scholar",
-)
+DIALECTS = ("plain", *PROFILES)
 FAULTS = ("error", "reset", "hang", "cut", "empty", "throttle", "blank")
 
 _RANGES = {

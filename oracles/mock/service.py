@@ -15,7 +15,7 @@ from aiohttp import web
 
 from oracles.errors import InputError
 from oracles.http.rates import parse_rates
-from oracles.mock.access import Allowance, RateWindow, TokenIssuer
+from oracles.mock.access import RateLimit, RateWindow, TokenIssuer
 from oracles.mock.behaviour import FAULTS, MockOptions
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest
 from oracles.mock.served import NotRecorded
@@ -92,7 +92,7 @@ class Service:
             for rates, later_pages_only in ((options.rate, False), (options.later_page_rate, True))
             for limit, seconds in parse_rates(rates or "none")
         ]
-        self._allowance = Allowance(windows, dialect.windows_on_the_clock)
+        self._allowance = RateLimit(windows, dialect.windows_on_the_clock)
 
     async def handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
         if incoming.raw_path in (STATS_PATH, REQUESTS_PATH):

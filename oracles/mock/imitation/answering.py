@@ -39,7 +39,7 @@ def cursor_param(style: paging.Style) -> tuple[str, bool] | None:
     return getattr(style, "param", None) or "cursor", in_link or style.place == "query"
 
 
-class Names:
+class ImitatedIds:
     """The ids that an imitated API gives to nodes: their names, or numbers if it needs those."""
 
     def __init__(self, dialect: Dialect, profile: Profile) -> None:
@@ -83,7 +83,7 @@ class Answering:
     def __init__(
         self,
         dialect: Dialect,
-        names: Names,
+        names: ImitatedIds,
         request: MockRequest,
         endpoint: Endpoint,
         asked: Binding,

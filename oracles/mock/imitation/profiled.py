@@ -14,7 +14,7 @@ from oracles.mock.access import RateWindow, TokenIssuer, TokenProblem
 from oracles.mock.behaviour import MockOptions
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, retry_after
 from oracles.mock.graphql_queries import FieldError, Selected, execute, selected_fields
-from oracles.mock.imitation.answering import Answering, Endpoint, Names, cursor_param
+from oracles.mock.imitation.answering import Answering, Endpoint, ImitatedIds, cursor_param
 from oracles.mock.imitation.matching import (
     RequestTemplate,
     Spread,
@@ -46,7 +46,7 @@ class ProfileDialect(Dialect):
 
     def __init__(self, network: ServedNetwork, options: MockOptions, profile: Profile) -> None:
         super().__init__(network, options)
-        self._profile, self._names = profile, Names(self, profile)
+        self._profile, self._names = profile, ImitatedIds(self, profile)
         self._endpoints = [*self._find_endpoints()]
         asked = (end.template.size for end in self._endpoints if end.route is end.listing)
         usual = profile.page_size or max(filter(None, asked), default=network.page_size)
