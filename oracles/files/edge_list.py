@@ -47,7 +47,9 @@ def read_edge_list(file: Opened, options: ReadOptions) -> Links:
     header = lines[layout.header.line - skipped - 1] if layout.header else ""
     konect = match[1] if (match := _KONECT.match(lines[0])) else None
     neo4j_labels = set(re.findall(r":(?:START|END)_ID\((.*?)\)", header))
-    interner = Interner(typed=True, two_sided=konect == "bip" or len(neo4j_labels) == 2)
+    sided = konect == "bip" or len(neo4j_labels) == 2
+    sided = sided if options.two_sided is None else options.two_sided
+    interner = Interner(typed=True, two_sided=sided)
     reader = RowReader(layout.delimiter, layout.first.line - 1)
     text = "".join(lines[top:])
     while text := text + stream.read(BLOCK_CHARACTERS) + _rest_of_line(stream):

@@ -7,7 +7,7 @@ from oracles.files.opening import WORKBOOKS, Opened
 from oracles.files.read_options import ReadOptions
 from oracles.ids import as_number
 
-_ROWS = ("columns", "header_row", "skip_rows")
+_ROWS = ("columns", "header_row", "skip_rows", "two_sided")
 READERS = {
     "edges": ("edge_list.read_edge_list", *_ROWS, "delimiter"),
     "excel": ("edge_list.read_workbook", *_ROWS, "table"),

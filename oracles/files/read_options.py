@@ -20,6 +20,7 @@ class ReadOptions:
     multigraph: bool | None = _setting("Keep repeated links as parallel links.")
     attributes: Any = _setting("A table of node attributes, with a header.", "FILE", str | None)
     columns: Any = _setting("The columns of a link's ends: names or numbers.", "A,B", str | None)
+    two_sided: bool | None = _setting("Each column has its own nodes, named L1, R1 and so on.")
     header_row: bool | None = _setting("Whether an edge list's first row names its columns.")
     skip_rows: int | None = _setting("Lines to skip at the top of an edge list.", "N")
     delimiter: str | None = _setting("What parts the columns: a character, tab or space.", "CHAR")

@@ -241,6 +241,7 @@ def test_options_say_how_links_count(read):
     assert "simple undirected" in plain.notes[0]
     assert read(text, directed=True).link_count == 3
     assert read(text, multigraph=True).listed(0) == [2, 2, 2]
+    assert ("L2", "R2") in links(read(text, two_sided=True))
     assert not read("% asym\n" + text, directed=False).directed
     with pytest.raises(InputError, match="says that it is undirected"):
         read("% sym\n" + text, directed=True)
