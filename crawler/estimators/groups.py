@@ -21,6 +21,7 @@ from crawler.estimators.sample_estimator import (
 )
 from crawler.walking.arrays import Array
 
+_BANDS = (0.15, 0.35, 0.6, 0.85)
 _NEAREST = 30
 """How many sampled nodes of similar degree show what one more of a high degree would weigh."""
 
@@ -123,9 +124,9 @@ class Groups:
 
     def means(self, values: Array, wanted: list[int]) -> dict[int, tuple[Estimate, Estimate]]:
         """The mean and total of each wanted group that has any value. NaN is no value."""
-        present = np.isfinite(values)
+        present, graded = np.isfinite(values), self._graded(values)
         values = np.where(present, values, 0)
-        sums, counts = self._sums(values), self._sums(present)
+        sums, counts = graded._sums(values, self.count), graded._sums(present, self.count)
         signed, flags = bool((values < 0).any()), bool(((values == 0) | (values == 1)).all())
         seen = np.bincount(self.codes, self._proved * values, self.count)
         found = {}
@@ -138,7 +139,7 @@ class Groups:
             if flags:
                 mean = self._share(group, sums[:, group], counts[:, group], members=members)
             else:
-                weights, own = self._weights[0, members], values[self.sampled[members]]
+                weights, own = graded._weights[0, members], values[self.sampled[members]]
                 mean = self.estimator.among(weights).mean(sums[:, group], counts[:, group], signed)
                 mean = allowing_for_tails(mean, own, weights, counts[0, group])
             size = self._with_value(group, counts[:, group])
@@ -160,8 +161,8 @@ class Groups:
         The interval is that of the share at or under it, read back through the distribution
         (Woodruff, 1952, "Confidence intervals for medians and other position measures").
         """
-        present = np.isfinite(values)
-        weights = self.row_weights()
+        present, graded = np.isfinite(values), self._graded(values)
+        weights = graded.row_weights()
         rows = np.flatnonzero(present & (weights > 0))
         rows = rows[np.lexsort((values[rows], self.codes[rows]))]
         bounds = np.searchsorted(self.codes[rows], np.arange(self.count + 1))
@@ -177,8 +178,8 @@ class Groups:
         middles[list(spans)] = [at(group, level) for group in spans]
         if self.estimator.sample.exact:
             return {group: Estimate.exact(middles[group]) for group in spans}
-        counts, middle = self._sums(present), middles[self.codes]
-        sides = self._sums(values < middle), self._sums(values <= middle)
+        counts, middle = graded._sums(present, self.count), middles[self.codes]
+        sides = [graded._sums(side, self.count) for side in (values < middle, values <= middle)]
         least = 0.0 if values[rows].min(initial=0) >= 0 else -math.inf
         found = {}
         for group in spans:
@@ -199,12 +200,22 @@ class Groups:
         weights = np.bincount(self.sampled, self._weights[0], len(self.table))
         return weights if self._per_row is None else weights + self._per_row[0, self.codes]
 
-    def _sums(self, values: Array) -> Array:
+    def _graded(self, values: Array) -> "Groups":
+        """Split by bands of a number, so that listed values tell of the unlisted ones too."""
+        present = np.isfinite(values)
+        if not (self._listed and present.any()):
+            return self
+        bands = np.searchsorted(np.quantile(values[present], _BANDS), values)
+        return self.split(np.where(present, bands, len(_BANDS) + 1), len(_BANDS) + 2)
+
+    def _sums(self, values: Array, count: int) -> Array:
+        """The sums over each of `count` groups: these, or those that these were split from."""
         own = self.codes[self.sampled]
         sums = sums_by_group(self._weights * values[self.sampled], own, self.count)
         if self._per_row is not None:
             sums += self._per_row * np.bincount(self.codes, values, self.count)
-        return sums
+        merged: Array = sums.reshape(len(sums), count, -1).sum(axis=2)
+        return merged
 
     def _share(
         self,

@@ -135,7 +135,9 @@ def allowing_for_tails(mean: Estimate, values: Array, weights: Array, size: floa
         beyond = excess > 0
         count = min(math.isqrt(len(values)), int(beyond.sum()) - 1)
         if count > 0 and (side > 0 or values.min() < 0):
-            terms, plain = (np.sort(x[beyond])[-count - 1 :] for x in (weights * excess, excess))
+            # Weights may make a light tail look heavy, and so may measuring it from the mean.
+            both = weights * excess, excess - min(np.quantile(excess, 0.1), 0)
+            terms, plain = (np.sort(x[beyond])[-count - 1 :] for x in both)
             index = min(float(np.log(x[1:] / x[0]).mean()) for x in (terms, plain))
             index *= 1 + _TAIL_DOUBT / math.sqrt(count)
             tail = terms[0] * count**index * index / (1 - index) if index < 1 else math.inf
