@@ -55,7 +55,7 @@ class Network:
         if (path := Path(source)).is_file():
             self.name = path.name.split(".")[0]
             beside = (path.with_name(self.name + end) for end in (".attrs.csv", "-nodes.csv.gz"))
-            reading = {"attributes": file for file in beside if file.exists()}
+            reading = {"attributes": next(filter(Path.exists, beside), None)}
         self.graph = graph = oracles.load_graph(source, **reading)
         self.own = list(graph.attributes)
         for name, values in extra(graph.degrees).items():

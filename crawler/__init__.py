@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from crawler.lab.simulation import simulate
     from crawler.lab.study import Study
     from crawler.log.overview import runs
+    from crawler.records.comparison import Comparison, compare
     from crawler.records.export import export
     from crawler.records.record import Record, open_run
-    from crawler.report.writing import write_report
+    from crawler.report.report_file import methods_text, write_report
     from crawler.result import Cost, Estimate, Result
     from crawler.theory.planning import Plan, plan
     from crawler.theory.truth import truth
@@ -21,9 +22,10 @@ _MODULES = {
     "lab.simulation": ("simulate",),
     "lab.study": ("Study",),
     "log.overview": ("runs",),
+    "records.comparison": ("Comparison", "compare"),
     "records.export": ("export",),
     "records.record": ("Record", "open_run"),
-    "report.writing": ("write_report",),
+    "report.report_file": ("methods_text", "write_report"),
     "result": ("Cost", "Estimate", "Result"),
     "theory.planning": ("Plan", "plan"),
     "theory.truth": ("truth",),
@@ -32,15 +34,18 @@ _MODULES = {
 __getattr__ = lazy_names(__name__, {n: module for module, names in _MODULES.items() for n in names})
 
 __all__ = [
+    "Comparison",
     "Cost",
     "Estimate",
     "Plan",
     "Record",
     "Result",
     "Study",
+    "compare",
     "estimate",
     "estimate_async",
     "export",
+    "methods_text",
     "open_run",
     "plan",
     "replay",

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from crawler.estimates import Bin, GroupTable, TopNodes
+from crawler.estimates import Bin, GroupTable, TopNodes, estimates_table
 from crawler.estimates import Estimate as Estimate
-from crawler.formatting import TableStyle, format_table, number, percent, printable
+from crawler.formatting import duration, format_table, number, percent, printable
 from crawler.spreadsheet import as_csv, as_dataframe
-from oracles.errors import InputError
 from oracles.protocol import NodeId
 from oracles.words import counted
 
@@ -63,6 +62,8 @@ class Forecast(NamedTuple):
     precision: str
     amount: int
     unit: str
+    hours: float | None = None
+    """The least time that the source's rate allows for the requests still to be sent."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +150,7 @@ class Result:
         """A row for each quantity, with None for an open end."""
         return [{"quantity": name, **found.to_dict()} for name, found in self.estimates.items()]
 
-    def to_table(self, style: TableStyle | Literal["csv"] = "markdown") -> str:
+    def to_table(self, style: str = "markdown") -> str:
         """The estimates as `markdown`, `latex`, `html`, `plain` or `csv`.
 
         CSV has every quantity in full. The others are rounded, and put the groups and the top
@@ -157,21 +158,15 @@ class Result:
         """
         if style == "csv":
             return as_csv(self.records())
-        if style not in ("markdown", "latex", "html", "plain"):
-            raise InputError(f"a table is markdown, latex, html, plain or csv, not {style!r}")
         return "\n\n".join(format_table(rows, style) for rows in self.tables())
 
     def tables(self, truth: Mapping[str, float] | None = None) -> list[list[list[str]]]:
         """The estimates, the groups and the top nodes, each as a header and rows of text."""
         cells = self.groups.cells if self.groups else {}
-        ends = tuple(f"{self.groups.by}={value})" for value in cells) if self.groups else ()
+        ends = tuple(f" {self.groups.by}={value})" for value in cells) if self.groups else ()
         grouped = {name for row in cells.values() for name in row.values()}
-        main = [["quantity", "estimate", "interval", *(["truth"] if truth else [])]]
-        for name, found in self.estimates.items():
-            if name not in grouped and not name.endswith(ends):
-                true = [number(truth.get(name)) if name in truth else ""] if truth else []
-                main.append([name, number(found.value), self._interval(found), *true])
-        tables = [main]
+        rest = {n: e for n, e in self.estimates.items() if not (n in grouped or n.endswith(ends))}
+        tables = [estimates_table(rest, truth, self.verdict == "exact")]
         if self.groups:
             titles = list(dict.fromkeys(title for row in cells.values() for title in row))
             for at in range(0, len(titles), _GROUP_COLUMNS):
@@ -183,18 +178,10 @@ class Result:
             tables.append([["top node", self.top.by], *rows])
         return tables
 
-    def _interval(self, found: Estimate) -> str:
-        return found.interval(self.verdict == "exact")
-
     def _cell(self, name: str | None) -> str:
         if name is None:
             return number(None)
-        found = self[name]
-        if self.verdict == "exact":
-            return number(found.value)
-        if not found.bounded:
-            return f"{number(found.value, 3)} ({found.interval()})"
-        return "{} ({} to {})".format(*(number(x, 3) for x in (found.value, found.low, found.high)))
+        return number(self[name].value) if self.verdict == "exact" else self[name].brief()
 
     def headline(self) -> str:
         """The verdict, as a sentence."""
@@ -236,8 +223,11 @@ class Result:
                 + (f"; about {count:,} are." if count > 1 else ".")
             )
         if self.forecast:
-            precision, amount, unit = self.forecast
-            lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all.")
+            precision, amount, unit, hours = self.forecast
+            wait = (
+                f" (about {duration(3600 * hours, 2)} more at the source's rate)" if hours else ""
+            )
+            lines.append(f"Forecast: {precision} would take about {amount:,} {unit} in all{wait}.")
         elif self.verdict == "lower bound" and not self.warnings:
             lines.append("Forecast: none until there is an upper bound. Try twice as much.")
         return [*lines, *self.notes]

@@ -19,6 +19,7 @@ _HELP_ORDER = (
     "estimate",
     "resume",
     "replay",
+    "compare",
     "runs",
     "export",
     "report",

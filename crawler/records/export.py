@@ -44,7 +44,9 @@ def export(
     paths = {name: folder / FILES[name] for name in names}
     for path in paths.values():
         if path.exists() and not force:
-            raise InputError(f"{path} exists: choose another folder, or overwrite it with --force")
+            raise InputError(
+                f"{path} exists: choose another folder, or overwrite it with `force=True`"
+            )
     folder.mkdir(parents=True, exist_ok=True)
     for name, path in paths.items():
         partial = path.with_name(f".{path.name}.partial")

@@ -12,11 +12,13 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from crawler.formatting import number, printable
+from crawler.estimates import estimates_table
+from crawler.formatting import duration, number, printable
 from crawler.records.record import Record
-from crawler.report import figures
-from crawler.report.reading import estimates_of, opening, result_of
-from crawler.report.spending import duration, spending
+from crawler.report import panels
+from crawler.report.excerpts import estimates_of, opening, pages_lists, result_of
+from crawler.report.methods_paragraph import methods_section
+from crawler.report.spending import seconds_at_rate, spending
 from crawler.report.svg import inline
 from crawler.result import STOP_REASONS, Result
 from crawler.settings import STOPS
@@ -24,7 +26,7 @@ from oracles.words import counted
 
 MOST_ROWS = 500
 MOST_NAMES = 10
-LONGEST_TEXT = 400
+LONGEST_TEXT = 2000
 _DIGEST = "#[-0-9a-f]{12,}$"
 _NO_RESULT = {
     "running": "This run is still going.",
@@ -36,14 +38,15 @@ _NO_RESULT = {
 
 def render(record: Record, truth: Mapping[str, float]) -> str:
     sections = {
-        "convergence": figures.convergence(record, truth),
-        "network": figures.network(record, truth),
-        "cost": figures.cost(record),
-        "crawl": figures.crawl(record),
+        "convergence": panels.convergence(record, truth),
+        "groups": panels.groups(record),
+        "network": panels.network(record, truth),
+        "cost": panels.cost(record),
+        "crawl": panels.crawl(record),
     }
     drawn = {
-        name: [(panel, inline(panel.draw, panel.size, panel.title)) for panel in panels]
-        for name, panels in sections.items()
+        name: [(panel, inline(panel.draw, panel.size, panel.title)) for panel in some]
+        for name, some in sections.items()
     }
     templates = Environment(
         loader=PackageLoader("crawler.report", "."),
@@ -61,7 +64,9 @@ def render(record: Record, truth: Mapping[str, float]) -> str:
         began=f"{began:%Y-%m-%d %H:%M} UTC",
         version=version("walkcensus"),
         verdict=_verdict(record),
-        firm=result is not None and result.verdict != "lower bound",
+        firm=result is not None and result.verdict != "lower bound" and not result.warnings,
+        cautions=result.cautions() if result else [],
+        methods=methods_section(record, result) if result else None,
         state=_state(record),
         remarks=_remarks(record),
         laws=_laws(result),
@@ -99,36 +104,42 @@ def _state(record: Record) -> str | None:
     if not state and not result_of(record):
         return f"This run stopped because {STOP_REASONS[record.status]}."
     if record.status == "killed" and record.history:
-        return f"{state} For all its estimates, use: walkcensus replay {record.run.id}"
+        return f"{state} A replay gives all its estimates."
     return state
 
 
 def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
     """The headline counts, and the table of everything."""
     estimates, cost = estimates_of(record), record.cost
-    tiles, exact = [], getattr(result_of(record), "verdict", None) == "exact"
+    result, tiles = result_of(record), []
+    exact = result is not None and result.verdict == "exact"
     for name in ("nodes", "edges"):
         if found := estimates.get(name):
             if math.isfinite(found.high):
                 tiles.append((name, number(found.value), found.interval(exact)))
             else:
                 tiles.append((name, f"≥ {number(found.low)}", "no upper bound"))
-    tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
+    if pages_lists(record):
+        pace = seconds_at_rate(record)
+        detail = counted(cost.queries, "list")
+        detail = f"{duration(pace * cost.requests)} at the source's rate" if pace else detail
+        tiles.append(("requests", f"{cost.requests:,}", detail))
+    else:
+        tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
     seconds = spending(record).seconds
     tiles.append(("running time", duration(seconds), counted(cost.steps, "step")))
-    rows = [
-        [name, number(found.value), found.interval(exact)]
-        + [number(truth[name]) if name in truth else ""] * bool(truth)
-        for name, found in list(estimates.items())[:MOST_ROWS]
-    ]
-    return {"tiles": tiles, "rows": rows, "more": len(estimates) - len(rows), "truth": bool(truth)}
+    tables = result.tables(truth) if result else [estimates_table(estimates, truth)]
+    shown = [(head, rows[:MOST_ROWS]) for head, *rows in tables if rows]
+    more = sum(max(len(table) - 1 - MOST_ROWS, 0) for table in tables)
+    top = shown.pop() if result and result.top and result.top.nodes else None
+    return {"tiles": tiles, "tables": shown, "top": top, "more": more}
 
 
 def _remarks(record: Record) -> list[str]:
     if not (result := result_of(record)):
         return list(record.run.traits.notes)
     paid = replace(result.cost, queries=record.cost.queries, requests=record.cost.requests)
-    return [*result.cautions(), *replace(result, cost=paid).remarks()]
+    return replace(result, cost=paid).remarks()
 
 
 def _laws(result: Result | None) -> dict[str, list[list[str]]]:

@@ -9,14 +9,13 @@ from sqlalchemy import distinct, func, select
 from crawler.log.database import Database
 from crawler.log.schema import requests
 from crawler.records.record import Record
-from crawler.report.reading import per_record
+from crawler.report.excerpts import per_record
 from crawler.walking.arrays import Array
 
 SETBACKS = ("throttled", "failed", "refused", "abandoned")
 WAITS = ("told to wait", "keeping to the rate", "pausing to retry")
 MOST_CAUSES = 5
 _BATCH = 500  # larger batches keep the garbage collector busy
-_UNITS = {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
 
 
 class Spending(NamedTuple):
@@ -83,15 +82,9 @@ def spending(record: Record) -> Spending:
     )
 
 
-def time_unit(seconds: float) -> tuple[str, float]:
-    """The name and length of the unit that suits `seconds`."""
-    fitting = (unit for unit in _UNITS.items() if seconds >= unit[1] * (2 if unit[1] > 1 else 1))
-    return next(fitting, ("µs", 1e-6))
-
-
-def duration(seconds: float) -> str:
-    name, size = time_unit(seconds)
-    return f"{float(f'{seconds / size:.3g}'):,g} {name}"
+def seconds_at_rate(record: Record) -> float:
+    """The time for each request of a long run, by the source's strictest rate; 0 with none."""
+    return max((seconds / count for count, seconds in record.run.traits.rates), default=0)
 
 
 def _kinds(database: Database, own: Any) -> dict[str, int]:

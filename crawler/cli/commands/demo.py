@@ -21,7 +21,7 @@ def command(
     """Hide a generated network behind a mock API, crawl it, and report beside the truth."""
     from crawler.api import estimate_async
     from crawler.cli.running import watched
-    from crawler.report.writing import require_free, write_report
+    from crawler.report.report_file import require_free, write_report
     from crawler.theory.truth import truth
     from oracles.generators import preferential_attachment
     from oracles.mock.mock_api import MockApi

@@ -1,10 +1,16 @@
 """`walkcensus replay`"""
 
-from typing import Annotated
-
-import typer
-
-from crawler.cli.shared import DEFAULT_DB, AsJson, Db, Quiet, RunNumber, show
+from crawler.cli.shared import (
+    DEFAULT_DB,
+    AsJson,
+    Confidence,
+    Db,
+    Quiet,
+    Rescoring,
+    RunNumber,
+    Table,
+    show,
+)
 from crawler.measures import Measures
 from crawler.options import given
 
@@ -13,14 +19,11 @@ def command(
     run: RunNumber = None,
     *,
     db: Db = DEFAULT_DB,
-    method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Score the same walk by another method.")
-    ] = None,
-    confidence: Annotated[
-        float | None, typer.Option(metavar="LEVEL", help="Another level for the intervals.")
-    ] = None,
+    method: Rescoring = None,
+    confidence: Confidence = None,
     measures: Measures,
     as_json: AsJson = False,
+    table: Table = None,
     quiet: Quiet = False,
 ) -> None:
     """Work a run out again from the log alone, checking every step."""
@@ -28,4 +31,5 @@ def command(
     from crawler.cli.running import watched
 
     changes = {"method": method, "confidence": confidence, **given(measures)}
-    show(watched(lambda p: replay_async(db, run, progress=p, **changes), quiet, None), as_json)
+    result = watched(lambda p: replay_async(db, run, progress=p, **changes), quiet, None)
+    show(result, as_json, table)

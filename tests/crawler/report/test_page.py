@@ -14,7 +14,7 @@ import oracles
 from crawler.formatting import number
 from crawler.log import schema
 from crawler.log.database import Database
-from crawler.report import reading, tours
+from crawler.report import excerpts
 from oracles.errors import InputError
 from oracles.http.profile import token_variable
 from oracles.mock.mock_api import MockApi
@@ -75,7 +75,7 @@ def test_a_run_of_mostly_free_steps_is_plotted_against_steps_too(logged, db):
     ("most", "said"), [(1000, "tours in the first 1,000 steps;"), (1, "No tour ended in the first")]
 )
 def test_a_caption_says_when_only_some_tours_were_read(logged, db, monkeypatch, most, said):
-    monkeypatch.setattr(tours, "MOST_STEPS", most)
+    monkeypatch.setattr(excerpts, "MOST_STEPS", most)
     logged("lesmis", "Valjean", method="dtrw", steps=5000)
     assert said in report(db)
 
@@ -111,7 +111,7 @@ def test_an_anonymous_copy_names_nobody(logged, db, tmp_path):
     [
         (None, 0, ["the start has not been read", "This run failed", "the token expired"]),
         (None, 3, ["the start has not been read", "further pages 2"]),
-        (asyncio.CancelledError(), 60, ["This run was interrupted", "Nodes against queries."]),
+        (asyncio.CancelledError(), 60, ["This run was interrupted", "Nodes against requests"]),
     ],
 )
 def test_a_run_that_broke_off(db, error, fail_at, expected):
@@ -134,7 +134,7 @@ def test_a_killed_run_is_replayed_if_short_and_else_provisional(logged, db, monk
     text = report(db)
     assert "This run was killed" in text
     assert "Degree distribution." in text
-    monkeypatch.setattr(reading, "MOST_QUERIES_REPLAYED", 100)
+    monkeypatch.setattr(excerpts, "MOST_QUERIES_REPLAYED", 100)
     text = report(db)
     assert "Provisional: the estimates last logged, after 300 queries" in text
     assert f"nodes {number(result['nodes'].value)}" in text

@@ -9,8 +9,8 @@ import pytest
 from matplotlib import pyplot
 
 import crawler
-from crawler.report import plots, reading, tours
-from crawler.report.sketch import MOST_NODES, sketch
+from crawler.report import excerpts, plots
+from crawler.report.crawl_drawing import MOST_NODES, drawn_part
 from oracles.errors import InputError
 from tests.helpers import HUBS, Lists, lesmis_lists, lists_of, scale_free_lists
 
@@ -22,7 +22,7 @@ def drawn(ax, label):
 
 def read_at_most(monkeypatch, answers):
     for name in ("MOST_ANSWERS", "FIRST_ANSWERS"):
-        monkeypatch.setattr(reading, name, answers)
+        monkeypatch.setattr(excerpts, name, answers)
 
 
 def covers(band, x, y):
@@ -30,8 +30,8 @@ def covers(band, x, y):
 
 
 def test_each_plot_makes_its_own_axes_or_takes_those_given(logged, ax):
-    record = logged(lesmis_lists(), "Valjean")
-    for name in plots.__all__:
+    record = logged(lesmis_lists(), "Valjean", by="degree")
+    for name in sorted(set(plots.__all__) - {"changes"}):
         made = getattr(plots, name)(record)
         assert made is pyplot.gca()
         assert made.has_data()
@@ -58,7 +58,7 @@ def test_what_a_run_lacks_is_refused_by_name(logged):
     record = logged(lesmis_lists(), "Valjean", method="dtrw", steps=500)
     with pytest.raises(InputError, match="tracked edges, not 'nodes'"):
         plots.estimate(record, quantity="nodes")
-    with pytest.raises(InputError, match="queries or steps"):
+    with pytest.raises(InputError, match="requests or steps"):
         plots.estimate(record, against="time")
     with pytest.raises(InputError, match="no distribution 'degree'"):
         plots.degrees(record, name="degree")
@@ -98,7 +98,7 @@ def test_tour_lengths_are_those_of_the_export(logged, ax, settings):
 @pytest.mark.parametrize("walkers", [1, 8])
 def test_the_default_method_has_tours_too(logged, walkers):
     record = logged(scale_free_lists(), 0, budget=500, walkers=walkers)
-    counts = tours.tour_counts(record)
+    counts = excerpts.tour_counts(record)
     assert record.cost.tours - walkers <= counts.total() <= record.cost.tours
     assert 0.8 * record.cost.steps < sum(counts.elements()) <= record.cost.steps
 
@@ -106,7 +106,7 @@ def test_the_default_method_has_tours_too(logged, walkers):
 def test_a_long_run_gives_its_first_tours(logged, monkeypatch):
     read_at_most(monkeypatch, 1000)
     record = logged(scale_free_lists(), 0, method="tours", budget=2500)
-    counts, lengths = tours.tour_counts(record), record.table("tours")["steps"].to_pylist()
+    counts, lengths = excerpts.tour_counts(record), record.table("tours")["steps"].to_pylist()
     assert 0 < counts.total() < len(lengths)
     assert counts == Counter(lengths[: counts.total()])
 
@@ -116,7 +116,7 @@ def test_a_long_run_gives_its_first_tours(logged, monkeypatch):
 )
 def test_the_drawing_is_bounded_and_shows_only_real_links(logged, graph):
     record = logged(lists_of(graph), 0, budget=140)
-    part, ids = sketch(record), np.array(record.known.names.ids)
+    part, ids = drawn_part(record), np.array(record.known.names.ids)
     assert 30 < len(part.nodes) <= MOST_NODES
     assert len(part.links) < 1000
     assert all(graph.has_edge(*link) for link in ids[part.nodes[part.links]])
@@ -125,7 +125,7 @@ def test_the_drawing_is_bounded_and_shows_only_real_links(logged, graph):
 
 def test_starts_that_lie_apart_are_drawn_side_by_side(logged):
     graph = nx.disjoint_union(nx.cycle_graph(8), nx.cycle_graph(8))
-    part = sketch(logged(lists_of(graph), [0, 8]))
+    part = drawn_part(logged(lists_of(graph), [0, 8]))
     assert len(part.links) == 16
     assert np.linalg.norm(np.diff(part.places[part.links], axis=1), axis=2).min() > 0.1
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import crawler
+from crawler.formatting import duration
 from crawler.log import schema
 from crawler.log.database import Database
-from crawler.report.spending import duration, spending
+from crawler.report.spending import spending
 from oracles.mock.mock_api import MockApi
 from oracles.protocol import Traits
 from tests.helpers import Lists, lesmis_lists

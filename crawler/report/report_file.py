@@ -4,9 +4,12 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from crawler.api import replay
 from crawler.log.database import Location
 from crawler.records.record import Record
+from crawler.report.methods_paragraph import methods_section
 from oracles.errors import InputError
 
 _OUR_OPENING = (
@@ -21,18 +24,20 @@ def write_report(
     out: Location | None = None,
     *,
     truth: Mapping[str, float] | None = None,
+    **measures: Any,
 ) -> Path:
     """Write a logged run, by default the latest, as one self-contained HTML page.
 
     Returns the page's path: `out`, or else walkcensus-run-RUN.html. An earlier report there is
     replaced, and any other file is refused with an `InputError`. `truth` gives exact values to
-    mark, as `crawler.truth` does.
+    mark, as `crawler.truth` does. `measures`, `method` and `confidence` are as for `replay`.
     """
     record = Record(db, run)
     path = Path(f"walkcensus-run-{record.run.id}.html" if out is None else os.path.expanduser(out))
     require_free(path)
     from crawler.report.page import render
 
+    _add_measures(record, measures)
     page = render(record, truth or {})
     target = path.resolve()
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
@@ -43,6 +48,18 @@ def write_report(
     return path
 
 
+def methods_text(db: Location, run: int | None = None, **measures: Any) -> str:
+    """A paragraph on a run's design and costs for a paper, followed by its references."""
+    record = Record(db, run)
+    _add_measures(record, measures)
+    return str(methods_section(record, record.result))
+
+
+def _add_measures(record: Record, measures: Mapping[str, Any]) -> None:
+    if any(value is not None for value in measures.values()):
+        record.result = replay(record.db, record.run.id, **measures)
+
+
 def require_free(path: Path) -> None:
     """Refuse a path where a report cannot go, or would destroy something."""
     if path.is_dir():
@@ -50,7 +67,7 @@ def require_free(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not (path.is_file() and _is_report(path)):
-        raise InputError(f"{path} exists and is not a walkcensus report: choose another --out")
+        raise InputError(f"{path} exists and is not a walkcensus report: choose another `out`")
 
 
 def _is_report(path: Path) -> bool:

@@ -4,12 +4,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from crawler.formatting import number
+from crawler.formatting import duration, number, time_unit
 from crawler.plot_style import log_axis, new_axes
 from crawler.records.record import Record
-from crawler.report.axes import GREY, MAIN, WARNING, bars, blank, count_axis, labelled, short
-from crawler.report.spending import SETBACKS, WAITS, duration, spending, time_unit
-from crawler.report.tours import tour_counts
+from crawler.report.excerpts import tour_counts
+from crawler.report.report_style import (
+    GREY,
+    MAIN,
+    WARNING,
+    bars,
+    blank,
+    count_axis,
+    labelled,
+    short,
+)
+from crawler.report.spending import SETBACKS, WAITS, spending
 
 _CURVE_POINTS = 1000
 _CLOCK_TICK = 1e-6

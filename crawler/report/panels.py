@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from crawler.formatting import duration
 from crawler.records.record import Record
 from crawler.report import plots
-from crawler.report.axes import ROW_INCHES
-from crawler.report.reading import opening, result_of
-from crawler.report.sketch import sketch
-from crawler.report.spending import duration, spending
-from crawler.report.tours import steps_read, tour_counts
+from crawler.report.crawl_drawing import drawn_part
+from crawler.report.estimate_plots import cost_unit
+from crawler.report.excerpts import opening, result_of, steps_read, tour_counts
+from crawler.report.group_plots import MOST_GROUPS
+from crawler.report.report_style import ROW_INCHES
+from crawler.report.spending import spending
 from crawler.theory.truth import Truth
 from oracles.words import counted
 
@@ -28,8 +30,8 @@ class Panel(NamedTuple):
 
 def convergence(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
     """Against steps as well, if most of them cost no query."""
-    history, walked_on = record.history, record.cost.steps > 10 * record.cost.queries
-    for against in ("queries", "steps") if walked_on else ("queries",):
+    history, walked_on = record.history, record.cost.steps > 10 * record.cost.requests
+    for against in (cost_unit(record), "steps")[: 1 + walked_on]:
         for name in ("nodes", "edges"):
             if history and name in history[-1].estimates:
                 caption = "What the run would have reported, had it stopped at each point."
@@ -38,6 +40,18 @@ def convergence(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
                 true = truth.get(name)
                 draw = partial(plots.estimate, record, quantity=name, against=against, truth=true)
                 yield Panel(f"{name.capitalize()} against {against}", caption, draw)
+
+
+def groups(record: Record) -> Iterator[Panel]:
+    """The groups' sizes, and the first other column of their table."""
+    if (result := result_of(record)) and result.groups:
+        by, cells = result.groups
+        titles = dict.fromkeys(title for row in cells.values() for title in row if title != "share")
+        caption = f"The first {MOST_GROUPS} groups." if len(cells) > MOST_GROUPS else ""
+        size = (_SIZE[0], 1 + 0.22 * min(len(cells), MOST_GROUPS))
+        for title in list(titles)[:2]:
+            draw = partial(plots.groups, record, column=title)
+            yield Panel(f"{'Nodes' if title == 'nodes' else title} by {by}", caption, draw, size)
 
 
 def network(record: Record, truth: Mapping[str, float]) -> Iterator[Panel]:
@@ -79,7 +93,7 @@ def _tours(record: Record) -> Iterator[Panel]:
         )
         yield Panel("Tour lengths", caption, draw)
     elif part and record.cost.tours:
-        caption = f"No tour ended{part}. For all of them, use: walkcensus export --only tours"
+        caption = f"No tour ended{part}. An export of the tours has them all."
         yield Panel("Tour lengths", caption, draw, (_SIZE[0], 1))
 
 
@@ -103,7 +117,7 @@ def cost(record: Record) -> Iterator[Panel]:
 
 
 def crawl(record: Record) -> Iterator[Panel]:
-    drawn, known = sketch(record), opening(record).known
+    drawn, known = drawn_part(record), opening(record).known
     if not drawn.queried:
         return
     caption = f"The {counted(drawn.queried, 'node')} queried"

@@ -1,7 +1,10 @@
-"""The drawing of a crawl. Node names are set as plain text, whatever they hold."""
+"""A drawing of the first part of a crawl. Node names are set as plain text, whatever they hold."""
 
+import math
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
+import networkx
 import numpy as np
 from matplotlib import colormaps, font_manager, rcParams
 from matplotlib.axes import Axes
@@ -11,11 +14,14 @@ from matplotlib.lines import Line2D
 from crawler.formatting import printable
 from crawler.plot_style import new_axes
 from crawler.records.record import Record
-from crawler.report.axes import LEGEND, WARNING, blank, count_axis
-from crawler.report.reading import opening
-from crawler.report.sketch import sketch
+from crawler.report.excerpts import opening, per_record
+from crawler.report.report_style import LEGEND, WARNING, blank, count_axis
 from crawler.walking.arrays import Array
 
+MOST_QUERIED = 100
+MOST_NODES = 300
+MOST_LINKS = 600
+_ANCHOR = 4.0
 _LONGEST_LABEL = 18
 _FEW = 25
 _FRINGE = "#b4bcc6"
@@ -28,7 +34,7 @@ def drawing(record: Record, ax: Axes | None = None, *, labels: int = 10) -> Axes
     Up to `labels` are named: the start, then the hubs whose names have room.
     """
     ax = ax or new_axes()
-    nodes, queried, degrees, links, places = sketch(record)
+    nodes, queried, degrees, links, places = drawn_part(record)
     if not queried:
         return blank(ax, "No list has been read.")
     known = opening(record).known
@@ -111,3 +117,65 @@ def _legible(name: str) -> str:
             for c in text
         )
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
+
+
+class DrawnPart(NamedTuple):
+    """What is drawn: the first nodes queried, in order, then some that they list."""
+
+    nodes: Array
+    queried: int
+    degrees: Array
+    links: Array
+    places: Array
+
+
+@per_record
+def drawn_part(record: Record) -> DrawnPart:
+    known = opening(record).known
+    few = known.node_count <= MOST_NODES and known.arc_count <= 2 * MOST_LINKS
+    graph, first = networkx.Graph(), {}
+    for node in known.answered[: MOST_NODES if few else MOST_QUERIED]:
+        if graph.number_of_edges() >= MOST_LINKS:
+            break
+        first[node] = known.arcs["target"][known.arcs_of(node).start : known.arcs_of(node).stop]
+        graph.add_node(node)
+        for other, listed in first.items():
+            if node in listed or other in first[node]:
+                graph.add_edge(other, node)
+    for node, other in _fringe(first, MOST_NODES - len(first), few):
+        graph.add_edge(node, other)
+    nodes = np.array(graph, int)
+    graph = networkx.convert_node_labels_to_integers(graph)
+    links = np.array(graph.edges, int).reshape(-1, 2)
+    degrees = known.nodes["degree"][nodes[: len(first)]]
+    return DrawnPart(nodes, len(first), degrees, links, _layout(graph))
+
+
+def _fringe(lists: dict[int, Array], room: int, every: bool) -> list[tuple[int, int]]:
+    """Links to nodes that are only listed. Unless `every` one fits, each hangs from one lister."""
+    queried = list(lists)
+    others = {node: listed[~np.isin(listed, queried)] for node, listed in lists.items()}
+    if every:
+        return [(node, other) for node, listed in others.items() for other in listed.tolist()]
+    weights = np.sqrt([len(listed) for listed in others.values()])
+    quotas = weights * room / max(weights.sum(), 1)
+    listers: dict[int, int] = {}
+    for (node, listed), quota in zip(others.items(), quotas.astype(int), strict=True):
+        listers |= dict.fromkeys(listed[~np.isin(listed, list(listers))][:quota].tolist(), node)
+    return [(node, other) for other, node in listers.items()]
+
+
+def _layout(graph: networkx.Graph) -> Array:
+    """Places from -1 to 1. The links of well-linked nodes are longer, to open up the core."""
+    if len(graph) < 2:
+        return np.zeros((len(graph), 2))
+    for u, v, data in graph.edges(data=True):
+        ends = graph.degree(u), graph.degree(v)
+        data["weight"] = min(ends) ** 0.4 * max(ends) ** 0.25
+    parts = list(map(min, networkx.connected_components(graph)))
+    for gap in (1, math.ceil(len(parts) ** 0.5)):  # unseen links keep separate parts in view
+        graph.add_edges_from(zip(parts, parts[gap:], strict=False), weight=_ANCHOR * gap**0.5)
+    places = np.array(list(networkx.kamada_kawai_layout(graph).values()))
+    places -= (places.max(axis=0) + places.min(axis=0)) / 2
+    scaled: Array = places / np.maximum(abs(places).max(axis=0), abs(places).max() / 2)
+    return scaled

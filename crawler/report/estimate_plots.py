@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 
 from crawler.estimates import Bin
 from crawler.estimators.degrees import BIN_TOPS
-from crawler.formatting import number, percent
+from crawler.formatting import duration, number, percent
 from crawler.plot_style import TRUTH, log_axis, new_axes
 from crawler.records.record import Record
-from crawler.report.axes import GREY, MAIN, blank, count_axis, labelled, short
-from crawler.report.reading import estimates_of, opening, result_of
+from crawler.report.excerpts import estimates_of, opening, pages_lists, result_of
+from crawler.report.report_style import GREY, MAIN, blank, count_axis, labelled, short
+from crawler.report.spending import seconds_at_rate
 from crawler.walking.arrays import Array
 from oracles.errors import InputError
 
@@ -24,17 +25,19 @@ def estimate(
     ax: Axes | None = None,
     *,
     quantity: str | None = None,
-    against: str = "queries",
+    against: str | None = None,
     truth: float | None = None,
 ) -> Axes:
-    """The estimate of nodes, edges or mean_degree and its interval, against queries or steps.
+    """The estimate of nodes, edges or mean_degree and its interval, against a cost.
 
-    By default it is the first of them that the method gives. Where the interval had no upper end,
-    the band is hatched and runs off the top.
+    By default it is the first of them that the method gives, against requests if the source pages
+    and else against queries. Where the interval had no upper end, the band
+    is hatched and runs off the top.
     """
     tracked = list(record.history[-1].estimates) if record.history else []
-    if against not in ("queries", "steps"):
-        raise InputError(f"against is queries or steps, not {against!r}")
+    against = against or cost_unit(record)
+    if against not in ("queries", "requests", "steps"):
+        raise InputError(f"against is queries, requests or steps, not {against!r}")
     if tracked and quantity not in (None, *tracked):
         raise InputError(f"run {record.run.id} tracked {', '.join(tracked)}, not {quantity!r}")
     ax = ax or new_axes()
@@ -69,7 +72,21 @@ def estimate(
         ax.set_xlim(0, max(cost.max() * 1.08, 2))
         count_axis(ax.xaxis)
     count_axis(ax.yaxis, whole=name != "mean_degree")
-    return labelled(ax, xlabel=against, ylabel=name.replace("_", " "))
+    return _with_hours(labelled(ax, xlabel=against, ylabel=name.replace("_", " ")), record)
+
+
+def cost_unit(record: Record) -> str:
+    return "requests" if pages_lists(record) else "queries"
+
+
+def _with_hours(ax: Axes, record: Record) -> Axes:
+    """Under an axis of requests, the time that they take at the source's rate."""
+    if ax.get_xlabel() == "requests" and (pace := seconds_at_rate(record)):
+        ax.xaxis.set_major_formatter(
+            lambda value, _: f"{short(value)}\n{duration(value * pace, 2) if value > 0 else ''}"
+        )
+        ax.set_xlabel("requests, and their time at the source's rate")
+    return ax
 
 
 def _band(ax: Axes, cost: Array, low: Array, high: Array, top: float, level: str) -> None:
@@ -126,7 +143,7 @@ def degrees(
         met, width = share > 0, most - least + 1
         middle, share = np.sqrt(least * most)[met], (share / width)[met]
         ends = abs(np.array([low, high])[:, met] / width[met] - share)
-        level = percent(record.run.settings.confidence)
+        level = percent(result.confidence if result else 0)
         label = "exact" if exact else f"estimate, {level} interval"
         ax.plot(middle, share, "o", color=MAIN, markersize=4.5, label=label)
         ax.vlines(middle, share - ends[0], share + ends[1], color=MAIN, linewidth=1)
@@ -153,22 +170,18 @@ def _density(values: Array) -> tuple[Array, Array]:
 
 
 def discovery(record: Record, ax: Axes | None = None, *, truth: float | None = None) -> Axes:
-    """How many distinct ids the run had met against the queries spent, under the count of nodes."""
-    ax = ax or new_axes()
-    known, price = opening(record).known, len(record.run.traits.directions)
-    if not known.answered:
+    """How many distinct ids the run had met against its cost, under the count of nodes."""
+    ax, unit = ax or new_axes(), cost_unit(record)
+    if unit == "requests" and record.history:
+        cost, met = np.array([(0, 0), *((m.requests, m.nodes_seen) for m in record.history)]).T
+    elif opening(record).known.answered:
+        unit, (cost, met) = "queries", _met_by_query(record)
+    else:
         return blank(ax, "No list has been read.")
-    # Ids are numbered as they are met, so the highest number so far counts them.
-    highest = np.maximum.accumulate(
-        np.r_[known.starts[-1], known.arcs["target"][: known.arc_count]]
-    )
-    answers = np.unique(np.linspace(0, len(known.answered), _CURVE_POINTS).astype(int))
-    arcs = np.r_[0, np.cumsum(known.nodes["degree"][known.answered])][answers]
-    later = [(m.queries, m.nodes_seen) for m in record.history if m.queries > answers[-1] * price]
-    queries, met = np.array([*zip(answers * price, highest[arcs] + 1, strict=True), *later]).T
-
-    ax.plot(queries, met, color=MAIN, linewidth=1.6, label=f"ids met, {met[-1]:,}")
-    ax.plot(queries, queries / price, color=GREY, linewidth=1, label="nodes queried")
+    ax.plot(cost, met, color=MAIN, linewidth=1.6, label=f"ids met, {met[-1]:,}")
+    if unit == "queries":
+        queried = cost / len(record.run.traits.directions)
+        ax.plot(cost, queried, color=GREY, linewidth=1, label="nodes queried")
     nodes = estimates_of(record).get("nodes")
     if nodes and nodes.low < nodes.high < math.inf:
         ax.axhline(nodes.value, color=MAIN, linestyle=":", linewidth=1.2, label="estimate of nodes")
@@ -177,4 +190,16 @@ def discovery(record: Record, ax: Axes | None = None, *, truth: float | None = N
     ax.set(xlim=(0, None), ylim=(0, None))
     count_axis(ax.xaxis)
     count_axis(ax.yaxis)
-    return labelled(ax, xlabel="queries", ylabel="nodes")
+    return _with_hours(labelled(ax, xlabel=unit, ylabel="nodes"), record)
+
+
+def _met_by_query(record: Record) -> Array:
+    known, price = opening(record).known, len(record.run.traits.directions)
+    # Ids are numbered as they are met, so the highest number so far counts them.
+    highest = np.maximum.accumulate(
+        np.r_[known.starts[-1], known.arcs["target"][: known.arc_count]]
+    )
+    answers = np.unique(np.linspace(0, len(known.answered), _CURVE_POINTS).astype(int))
+    arcs = np.r_[0, np.cumsum(known.nodes["degree"][known.answered])][answers]
+    later = [(m.queries, m.nodes_seen) for m in record.history if m.queries > answers[-1] * price]
+    return np.array([*zip(answers * price, highest[arcs] + 1, strict=True), *later]).T
