@@ -107,10 +107,13 @@ def _entries(
             " within an entry, so that they can be matched"
         )
     errors = graphql_calls.errors_in(reply.body) if route.graphql is not None else []
-    if errors and prefix is None:  # no error can be traced to its entry
-        return [None] * len(nodes)
+    # An error that cannot be traced to its entry must not leave a node looking deleted.
+    unmatched = Entry(None, [{"path": ()}]) if errors else None
+    if errors and prefix is None:
+        return [unmatched] * len(nodes)
+    start = (prefix or ())[1:]
     return [
-        Entry(held[at], _errors_under(errors, (*(prefix or ())[1:], at))) if at in held else None
+        Entry(held[at], _errors_under(errors, (*start, at))) if at in held else unmatched
         for at in places
     ]
 

@@ -314,6 +314,8 @@ class ListReader:
             if self._in_body:
                 params = msgspec.json.decode(msgspec.json.encode(onward))
                 return follow(reply, call.target), map_text(params, self._server.secrets.mask_data)
+            if any(isinstance(value, dict | list) for value in onward.values()):
+                raise wrong_shape("its cursor is an array or an object, which a URL cannot hold")
             return follow(reply, with_params(self.listing.call(node).target, onward)), {}
         except (UnicodeError, RecursionError):
             raise wrong_shape("its cursor is not valid text") from None

@@ -71,7 +71,7 @@ class HttpOracle:
             raise InputError("this profile is undirected: call its list [lists.out] to direct it")
 
         self._connect(settings)
-        name = self._name(source, settings)
+        name = secrets.mask_data(self._name(source, settings))
         for route in profile.routes:
             route.body = map_text(route.body, secrets.reveal)
             route.variables = map_text(route.variables, secrets.reveal)
@@ -84,7 +84,11 @@ class HttpOracle:
 
         given = dataclasses.asdict(settings) | {"directed": directed, "multigraph": multigraph}
         usual = dataclasses.asdict(ApiOptions()) | {"directed": None, "multigraph": None}
-        recipe = {"source": source} | {k: v for k, v in given.items() if v != usual[k]}
+        recipe: dict[str, Any] = {"source": source}
+        recipe |= {k: v for k, v in given.items() if v != usual[k]}
+        for key in recipe.keys() & {"source", "base_url", "token_url"}:
+            if is_url(recipe[key]):  # a token from the environment may have been typed there too
+                recipe[key] = secrets.mask_data(recipe[key])
         self.traits = self._traits(name, settings.rate, recipe)
 
     def _connect(self, settings: ApiOptions) -> None:
@@ -230,9 +234,9 @@ class HttpOracle:
         if entry.value is None and not entry.errors:
             return None
         path = reader.listing.subject.path or ()
+        if entry.errors and (batch.items or reader.listing.graphql is None):
+            return _ask_alone()
         if batch.items:
-            if entry.errors:
-                return _ask_alone()
             path, reader = (), self._own_reader(reader, batch)
         elif reader.listing.graphql is not None and (batch.aliased or not path):
             path = ("data", top_fields(reader.listing.graphql)[0])

@@ -40,7 +40,9 @@ class PageSeen(NamedTuple):
     """The length of a full page, as far as it is known."""
 
 
-class Style(msgspec.Struct, tag_field="style", forbid_unknown_fields=True, kw_only=True):
+class Style(
+    msgspec.Struct, tag_field="style", forbid_unknown_fields=True, kw_only=True, omit_defaults=True
+):
     """A way of paging."""
 
     more: Expression | None = None
@@ -71,7 +73,7 @@ class Style(msgspec.Struct, tag_field="style", forbid_unknown_fields=True, kw_on
     def _next(self, page: PageSeen, where: Expression, kind: Any, noun: str) -> Any:
         more = self.says_more(page.subject, where)
         value = None if more is False else where.find(page.subject)
-        if value is None or value is False or value == "":
+        if value is None or value is False or value in ("", [], {}):
             if more and not page.reply.next_link:
                 raise wrong_shape(f"it says that a page follows, but '{where.text}' is empty")
             return None
@@ -134,7 +136,7 @@ class Cursor(Style, tag="cursor"):
     end: tuple[int | str, ...] = (0, "0", -1, "-1")
 
     def after(self, page: PageSeen) -> Onward:
-        cursor = self._next(page, self.next, (str, int), "a cursor")
+        cursor = self._next(page, self.next, (str, int, float, list, dict), "a cursor")
         if cursor is None or (cursor in self.end and not self.says_more(page.subject, self.next)):
             return page.reply.next_link
         return {self.param: cursor}
@@ -234,7 +236,7 @@ def _refuse_further_pages(subject: Any) -> Onward:
     """Stop at a reply that plainly has a next page, rather than take it for a whole list."""
     for place in _PAGING_PLACES:
         for key in (*MORE_FLAGS, *_NEXT_KEYS):
-            if value_at(subject, (*place, key)) not in (None, False, "", "0", -1):
+            if (value := value_at(subject, (*place, key))) and value not in ("0", -1):
                 raise OracleError(
                     f"the reply has '{'.'.join((*place, key))}', so the list seems to go on: give"
                     ' it "paging" in a profile, or paging = { style = "none" } if it is whole'

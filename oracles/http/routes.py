@@ -11,7 +11,7 @@ from oracles.errors import NodeUnavailable
 from oracles.http.expressions import Expression
 from oracles.http.graphql_calls import repeated, top_fields
 
-_FIELD = re.compile(r"(?<!\$)\{(node|nodes|seed)(:int)?\}")
+_FIELD = re.compile(r"(?<!\$)\{(node|nodes|seed)(:int|:path)?\}")
 _ANY_FIELD = re.compile(r"(?<!\$)\{[^{}]*\}")
 
 
@@ -73,7 +73,12 @@ class Route(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     def call(self, node: str, seed: int = 0) -> Call:
         values = {"node": node, "seed": str(seed)}
-        return self._call(_FIELD.sub(lambda found: _escaped(values[found[1]]), self.url), values)
+
+        def escaped(found: re.Match[str]) -> str:
+            text = values[found[1]]
+            return "/".join(map(_escaped, text.split("/") if found[2] == ":path" else [text]))
+
+        return self._call(_FIELD.sub(escaped, self.url), values)
 
     def _call(self, target: str, values: dict[str, Any]) -> Call:
         if self.graphql is None:
@@ -86,12 +91,12 @@ class Route(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         (path, query), (own_path, own_query) = (
             url.partition("?")[::2] for url in (target, self.url)
         )
-        if "{node}" in own_path:
-            found = _pattern(own_path, "[^/]+").fullmatch(path)
+        if field := _FIELD.search(own_path):
+            found = _pattern(own_path, ".+" if field[2] == ":path" else "[^/]+").fullmatch(path)
             return unquote(found[1]) if found else None
         given = dict(parse_qsl(query))
         for name, value in parse_qsl(own_query):
-            if "{node}" in value and path == own_path:
+            if _FIELD.search(value) and path == own_path:
                 found = _pattern(value, ".+").fullmatch(given.get(name, ""))
                 return found[1] if found else None
         return None
@@ -173,7 +178,7 @@ def _filled(template: Any, values: dict[str, Any]) -> Any:
         whole = _FIELD.fullmatch(text)
         if not whole:
             return _FIELD.sub(joined, text)
-        convert = _number if whole[2] else str
+        convert = _number if whole[2] == ":int" else str
         value = values[whole[1]]
         return convert(value) if isinstance(value, str) else [*map(convert, value)]
 
@@ -192,4 +197,4 @@ def _escaped(text: str) -> str:
 
 
 def _pattern(template: str, node: str) -> re.Pattern[str]:
-    return re.compile(re.escape(template).replace(re.escape("{node}"), f"({node})"), re.DOTALL)
+    return re.compile(f"({node})".join(map(re.escape, _FIELD.split(template)[::3])), re.DOTALL)

@@ -153,7 +153,7 @@ class Secrets:
         return _PLACEHOLDER.sub(escaped, target) if "${" in target else target
 
     def _take(self, name: str, typed: str) -> str:
-        if not typed or re.search(r"\{(nodes?|direction|seed)\}|\$\{\w+\}", typed):
+        if not typed or re.search(r"\{(nodes?|direction|seed)(:\w+)?\}|\$\{\w+\}", typed):
             return typed
         return self.add(name, unquote(typed))
 

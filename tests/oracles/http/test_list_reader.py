@@ -184,6 +184,19 @@ async def test_a_json_body_carries_the_id_and_the_position(profile, monkeypatch)
     assert bodies[1] == expected
 
 
+async def test_a_cursor_in_a_body_may_be_any_json(profile):
+    async def reply(request):
+        after = (await request.json()).get("cursor")
+        return (
+            {"data": [2], "next": []} if after == [1.5, "x"] else {"data": [1], "next": [1.5, "x"]}
+        )
+
+    text = listing(CURSOR, "body = { size = 1 }", url="/r/{node:path}")
+    async with scripted(reply) as server, profile(text, server.url) as oracle:
+        assert await whole_list(oracle, "a b/../c") == [1, 2]
+    assert server.seen[0].raw_path == "/r/a%20b/%2E%2E/c"
+
+
 async def test_a_reply_gives_the_nodes_own_id_its_counts_and_who_is_hidden(profile):
     friends = [{"id": 1, "n": "12"}, {"id": 2, "n": -1, "shy": True}, {"id": 3, "n": 0}]
     text = listing(

@@ -125,6 +125,7 @@ async def test_a_deep_attribute_is_cut_to_what_a_log_can_hold():
     [
         ("/n/{node}", "/n/b%20c", "b c"),
         ("/n?user={node}&x=1", "/n?x=1&user=b", "b"),
+        ("/n/{node}/x/{node:path}", "/n/b/x/b", "b"),
         ("/n/{node}", "/n/a?page=1", None),
         ("/n/{node}", "/n/a.json", None),
         ("/n/{node}", "/v2/n/a", None),

@@ -59,6 +59,7 @@ def everything_in(folder):
 WAYS = {
     "environment": "{url}/{{node}}",
     "typed in the query": f"{{url}}/{{{{node}}}}?api_key={ESCAPED}",
+    "set and typed in the path": f"{{url}}/{ESCAPED}/{{{{node}}}}",
     "named in the path": "{url}/${{MY_KEY}}/{{node}}",
     "typed as a login": f"http://me:{ESCAPED}@{{host}}/{{{{node}}}}",
     "named in the URL": "{url}/{{node}}?k=${{MY_KEY}}",
@@ -70,7 +71,9 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 async def test_no_token_reaches_the_log_or_an_error(way, tmp_path, monkeypatch):
-    monkeypatch.setenv("WALKCENSUS_TOKEN" if way == "environment" else "MY_KEY", TOKEN)
+    monkeypatch.setenv(
+        "WALKCENSUS_TOKEN" if way.startswith(("environment", "set")) else "MY_KEY", TOKEN
+    )
     (kept := tmp_path / "kept").mkdir()
     async with scripted(indiscreet(fail_after=12)) as server:
         if way.startswith("profile"):
