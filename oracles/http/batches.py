@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 import msgspec
 from multidict import CIMultiDict, CIMultiDictProxy
 
-from oracles.errors import BatchTooLarge, OracleError
+from oracles.errors import BatchTooLarge, NodeUnavailable, OracleError, RequestFailed, Throttled
 from oracles.http import graphql_calls
 from oracles.http.expressions import KeyPath, with_value, wrong_shape
-from oracles.http.list_reader import Values
+from oracles.http.list_reader import ListReader, Place
+from oracles.http.profile import Batch
 from oracles.http.replies import NOT_JSON, Reply, Rule, first_fit, usual_rule
 from oracles.http.routes import ManyRoute
 from oracles.http.server import ReplyTooLong, ReplyTooSlow, Server
+from oracles.http.values import Values
+from oracles.protocol import Page
 
 _TIMED_OUT = (408, 502, 504)
 
@@ -35,6 +38,54 @@ class Entry(NamedTuple):
             content = b""
         headers = CIMultiDictProxy(CIMultiDict[str]())
         return Reply(batch.target, batch.status, headers, content, body, quota=batch.quota)
+
+
+async def first_pages(
+    nodes: Sequence[str], batch: Batch, reader: ListReader, server: Server
+) -> list[Page | Exception | None]:
+    """For each node, its first page, None if it is unavailable, or why it must be asked alone."""
+    reply, entries = await ask_about(nodes, batch, reader.rules, server, reader.values)
+    if entries is not None:
+        pairs = zip(nodes, entries, strict=True)
+        return [_from_entry(reader, batch, node, entry, reply) for node, entry in pairs]
+    if len(nodes) > 1:
+        raise BatchTooLarge("one node that is unavailable has spoilt the batch")
+    return [ask_alone()]
+
+
+def ask_alone() -> RequestFailed:
+    return RequestFailed("the batch had no whole answer for this node")
+
+
+def _from_entry(
+    reader: ListReader, batch: Batch, name: str, entry: Entry | None, reply: Reply
+) -> Page | Exception | None:
+    if entry is None:
+        return None if batch.missing == "gone" else ask_alone()
+    if entry.value is None and not entry.errors:
+        return None
+    path = reader.listing.subject.path or ()
+    if entry.errors and (batch.items or reader.listing.graphql is None):
+        return ask_alone()
+    if batch.items:
+        path, reader = (), reader.for_entries(batch)
+    elif reader.listing.graphql is not None and (batch.aliased or not path):
+        path = ("data", graphql_calls.top_fields(reader.listing.graphql)[0])
+    try:
+        if batch.whole and (entry.errors or not batch.whole.find(entry.value)):
+            return ask_alone()
+        call = reader.call(name, Place())
+        page = reader.read(name, Place(), call, entry.as_reply(reply, path))
+    except NodeUnavailable:
+        return None
+    except Throttled:
+        raise
+    except OracleError as error:  # alone, the node will be answered or will stop the run
+        return RequestFailed(str(error))
+    if batch.whole:
+        return page._replace(cursor=None)
+    cut = not batch.aliased and page.cursor is None and len(page.ids) < (page.total or 0)
+    return ask_alone() if cut else page
 
 
 async def ask_about(

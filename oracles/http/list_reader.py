@@ -11,16 +11,13 @@ import msgspec
 from oracles.errors import NodeUnavailable, OracleError
 from oracles.http import graphql_calls
 from oracles.http.expressions import Expression, KeyPath, value_at, with_value, wrong_shape
-from oracles.http.paging import Onward, PageNumber, PageSeen, Relay
-from oracles.http.profile import Listing, Profile
+from oracles.http.paging import OnePage, Onward, PageNumber, PageSeen, Relay
+from oracles.http.profile import Batch, Listing, Profile
 from oracles.http.replies import Reply, Rule, first_fit, printable, usual_rule
 from oracles.http.routes import Call, Route, map_text, with_params
 from oracles.http.server import Server
-from oracles.protocol import Attributes, NodeId, Page
-
-_IDS = list[str | int]
-_DEEPEST_ATTRIBUTE = 20  # lists and objects within one another; the log's encoder is recursive
-_SURROGATES = re.compile("[\ud800-\udfff]")
+from oracles.http.values import Values, count
+from oracles.protocol import NodeId, Page
 
 
 class Place(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -54,53 +51,6 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     def parse(cls, cursor: str | None) -> "Place":
         target, _, state = (cursor or "").partition("#")
         return msgspec.structs.replace(msgspec.json.decode(state or "{}", type=cls), target=target)
-
-
-class Values:
-    """The ids, counts and attributes in a server's replies, made safe to keep."""
-
-    def __init__(self, server: Server, id_prefix: str) -> None:
-        self._secrets, self._id_prefix = server.secrets, id_prefix
-
-    def ids(self, found: list[Any], where: str, kind: str | None = None) -> list[NodeId]:
-        try:
-            ids = msgspec.convert(found, _IDS)
-            text = msgspec.json.encode(ids).decode()
-        except msgspec.ValidationError:
-            raise wrong_shape(f"{where} is not text or a whole number") from None
-        except UnicodeError:
-            raise wrong_shape(f"{where} is not valid Unicode text") from None
-        if self._secrets.mask_data(text) != text:
-            ids = map_text(ids, self._secrets.mask_id)
-        if self._id_prefix:
-            ids = map_text(ids, lambda node: node.removeprefix(self._id_prefix))
-        return [f"{kind}:{node}" for node in ids] if kind else ids
-
-    def attributes(self, found: Any) -> Attributes:
-        if not isinstance(found, dict):
-            return {}
-        return {name: value for name, value in self._kept(found, 0).items() if value is not None}
-
-    def _kept(self, value: Any, depth: int) -> Any:
-        if isinstance(value, str):
-            value = value if value.isascii() else _SURROGATES.sub("\ufffd", value)
-            return self._secrets.mask_data(value)
-        if not isinstance(value, dict | list):
-            return value
-        if depth > _DEEPEST_ATTRIBUTE:
-            return None
-        if isinstance(value, list):
-            return [self._kept(part, depth + 1) for part in value]
-        return {self._kept(key, 0): self._kept(part, depth + 1) for key, part in value.items()}
-
-
-def count(value: Any) -> int | None:
-    """A reported length, which may be written as text. Anything else is unknown."""
-    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,18}\s*", value):
-        return int(value)
-    if type(value) in (int, float) and 0 <= value < 2**53 and value % 1 == 0:
-        return int(value)
-    return None
 
 
 def rule_for(reply: Reply, route: Route, rules: tuple[Rule, ...], needed: set[str]) -> Rule | None:
@@ -139,8 +89,8 @@ class ListReader:
     ) -> None:
         self.listing, self.kind = listing, kind
         self.rules = listing.rules + profile.rules
-        self.values = Values(server, profile.id_prefix)
-        self._server, self._page_size = server, profile.page_size
+        self.values = Values(server.secrets, profile.id_prefix)
+        self._server, self._profile, self._page_size = server, profile, profile.page_size
         self._item_kind = next((other for other in profile.kinds if other != kind), None)
         self._unfiltered = _before_filter(listing.items)
         self._multigraph, self._longest = profile.multigraph, 0
@@ -149,6 +99,13 @@ class ListReader:
         onward = style.info if isinstance(style, Relay) else getattr(style, "next", None)
         self._needed = words_in(listing.subject, listing.items, listing.id, onward, style.more)
         self._needed |= {"hasNextPage", "endCursor"}
+
+    def for_entries(self, batch: Batch) -> "ListReader":
+        """The reader of a batch whose entries have a shape of their own."""
+        keys = ("items", "id", "attributes", "item_attributes", "item_counts")
+        own = {key: getattr(batch, key) for key in keys}
+        listing = Listing(url="{node}", null_list=self.listing.null_list, paging=OnePage(), **own)
+        return ListReader(listing, self._profile, self._server, self.kind)
 
     def call(self, node: str, place: Place) -> Call:
         call = self.listing.call(node)
