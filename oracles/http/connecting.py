@@ -49,7 +49,11 @@ def connect(
     for route in profile.routes:
         route.body, route.variables = map_text([route.body, route.variables], secrets.reveal)
 
-    given: dict[str, Any] = {"source": source, "directed": directed, "multigraph": multigraph} | vars(settings)
+    given: dict[str, Any] = {
+        "source": source,
+        "directed": directed,
+        "multigraph": multigraph,
+    } | vars(settings)
     usual = vars(ApiOptions())
     recipe = {key: value for key, value in given.items() if value != usual.get(key)}
     for key, value in recipe.items():

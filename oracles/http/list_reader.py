@@ -12,7 +12,7 @@ from oracles.errors import NodeUnavailable, OracleError
 from oracles.http import graphql_calls
 from oracles.http.expressions import Expression, KeyPath, value_at, with_value, wrong_shape
 from oracles.http.paging import OnePage, Onward, PageNumber, PageSeen, Relay
-from oracles.http.profile import Batch, Listing, Profile
+from oracles.http.profile import Batch, ListRoute, Profile
 from oracles.http.replies import Reply, Rule, first_fit, printable, usual_rule
 from oracles.http.routes import Call, Route, map_text, with_params
 from oracles.http.server import Server
@@ -82,7 +82,7 @@ class ListReader:
 
     def __init__(
         self,
-        listing: Listing,
+        listing: ListRoute,
         profile: Profile,
         server: Server,
         kind: str | None = None,
@@ -104,7 +104,7 @@ class ListReader:
         """The reader of a batch whose entries have a shape of their own."""
         keys = ("items", "id", "attributes", "item_attributes", "item_counts")
         own = {key: getattr(batch, key) for key in keys}
-        listing = Listing(url="{node}", null_list=self.listing.null_list, paging=OnePage(), **own)
+        listing = ListRoute(url="{node}", null_list=self.listing.null_list, paging=OnePage(), **own)
         return ListReader(listing, self._profile, self._server, self.kind)
 
     def call(self, node: str, place: Place) -> Call:

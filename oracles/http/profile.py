@@ -93,7 +93,7 @@ class CountsRoute(ManyRoute, kw_only=True):
         return {direction: where for direction, where in given.items() if where}
 
 
-class Listing(Route, kw_only=True):
+class ListRoute(Route, kw_only=True):
     """The request for one of a node's lists, and the way to read its reply."""
 
     items: Expression
@@ -156,8 +156,8 @@ class Resolution(Route, kw_only=True):
 class Profile(msgspec.Struct, forbid_unknown_fields=True):
     """A description of an API. docs/profiles.md explains each key."""
 
-    lists: dict[Direction, Listing] = {}
-    kinds: dict[str, Listing] = {}
+    lists: dict[Direction, ListRoute] = {}
+    kinds: dict[str, ListRoute] = {}
     counts: CountsRoute | None = None
     network: str = ""
     base_url: str | None = None
@@ -215,7 +215,7 @@ class Profile(msgspec.Struct, forbid_unknown_fields=True):
         return ("any",) if self.kinds else tuple(d for d in ("any", "out", "in") if d in self.lists)
 
     @property
-    def listings(self) -> dict[str, Listing]:
+    def listings(self) -> dict[str, ListRoute]:
         """Each list, under its direction or, in a two-sided network, under its owner's kind."""
         return {str(name): listing for name, listing in (self.kinds or self.lists).items()}
 
@@ -258,7 +258,7 @@ def bare_profile(url: str, directed: bool | None, multigraph: bool) -> Profile:
         rules.append(_refusal("multigraph", f"the network has parallel links: {advice}"))
     try:
         lists = {
-            direction: Listing(
+            direction: ListRoute(
                 url=url.replace("{direction}", direction),
                 items=Expression("neighbours"),
                 attributes=Expression("attributes"),

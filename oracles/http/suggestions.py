@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oracles.http.expressions import KeyPath, value_at
-from oracles.http.profile import Listing
+from oracles.http.profile import ListRoute
 from oracles.http.replies import Reply
 
 _DEEPEST = 6
@@ -38,7 +38,7 @@ def for_unread_reply(reply: Reply) -> list[str]:
     return lines
 
 
-def for_read_reply(reply: Reply, listing: Listing, lookup: bool) -> list[str]:
+def for_read_reply(reply: Reply, listing: ListRoute, lookup: bool) -> list[str]:
     """Sentences about what the reply holds and the profile does not use."""
     subject, said = listing.subject.find(reply.body), []
     if not (listing.total_header or (listing.total and listing.total.find(subject) is not None)):

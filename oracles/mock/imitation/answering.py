@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from oracles.http import paging
 from oracles.http.expressions import Expression, KeyPath, value_at
 from oracles.http.graphql_calls import top_fields
-from oracles.http.profile import Batch, CountsRoute, Listing, Profile, Resolution
+from oracles.http.profile import Batch, CountsRoute, ListRoute, Profile, Resolution
 from oracles.http.routes import ManyRoute, Route, with_params
 from oracles.ids import as_number
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, link_header
@@ -22,7 +22,7 @@ class Endpoint(NamedTuple):
     """A request that the mock knows, the list that it is about, and the kind of node it takes."""
 
     template: RequestTemplate
-    listing: Listing
+    listing: ListRoute
     direction: Direction
     kind: str | None
 
@@ -208,10 +208,10 @@ class Answering:
         target = self._listing.call(str(self._names.id(node))).target
         return with_params(f"{self._request.origin}/{target.removeprefix('/')}", params)
 
-    def _items(self, reading: Listing | Batch, part: ListPart) -> list[Any]:
+    def _items(self, reading: ListRoute | Batch, part: ListPart) -> list[Any]:
         if reading.id is None:
             return [*map(self._names.shown, part.nodes)]
-        hidden = path_of(reading.item_unavailable) if isinstance(reading, Listing) else None
+        hidden = path_of(reading.item_unavailable) if isinstance(reading, ListRoute) else None
         items = []
         for node in part.nodes:
             item = self._described(node, reading.item_attributes)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from oracles.errors import InputError
 from oracles.http import is_url
 from oracles.http.expressions import KeyPath, value_at
-from oracles.http.profile import Batch, CountsRoute, Listing, Profile, Resolution
+from oracles.http.profile import Batch, CountsRoute, ListRoute, Profile, Resolution
 from oracles.http.routes import ManyRoute
 from oracles.mock.access import RateWindow, TokenIssuer, TokenProblem
 from oracles.mock.behaviour import MockOptions
@@ -221,7 +221,7 @@ def _asks_for(selected: dict[KeyPath, Selected], endpoint: Endpoint, root: Selec
     return not own or any((root.name, *path) in selected for path in own)
 
 
-def _items_path(listing: Listing, entries: KeyPath) -> KeyPath:
+def _items_path(listing: ListRoute, entries: KeyPath) -> KeyPath:
     subject, items = listing.subject.path or (), listing.items.path or ()
     return (entries or subject) + (items[2:] if entries and not subject else items)
 
