@@ -121,8 +121,10 @@ def top_nodes(known: KnownGraph, degrees: Array, count: int, name: str, exact: b
     met, found = np.bincount(classes), np.bincount(classes, degrees >= 0)
     chances = (found + 1)[classes[top]] / (met + 1)[classes[top]]
     chances *= 1 - np.exp(-np.maximum(stretches, 1))
-    expected = float((1 / chances - 1).sum()) + count - len(top)
-    return TopNodes(ranked, name, 1 - math.exp(-expected), expected)
+    ranks = np.cumulative_sum(1 / chances, include_initial=True)
+    rivals = float(ranks[-1]) - len(top) + count - len(top)
+    deserving = float(np.interp(count, ranks, np.arange(len(ranks))))
+    return TopNodes(ranked, name, 1 - math.exp(-rivals), count - deserving)
 
 
 def _listings(known: KnownGraph, top: Array) -> tuple[Array, Array]:

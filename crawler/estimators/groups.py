@@ -47,17 +47,14 @@ class Groups:
         self._parent = self
         self._settle(np.zeros(len(table), np.int64), np.zeros(1, np.int64), None)
 
-    def split(self, codes: Array, count: int, model: bool = True) -> "Groups":
-        """Divide each group g into `count`, numbered g × `count` + the row's code.
-
-        `model` is as for `ListedNodes.unlisted_shares`.
-        """
+    def split(self, codes: Array, count: int) -> "Groups":
+        """Divide each group g into `count`, numbered g × `count` + the row's code."""
         finer = copy(self)
         finer._parent = self
         groups, parents = self.codes * count + codes, np.arange(self.count * count) // count
         parts = None
         if self._listed:
-            parts = self._parts[:, parents] * self._listed.unlisted_shares(groups, parents, model)
+            parts = self._parts[:, parents] * self._listed.unlisted_shares(groups, parents)
         finer._settle(groups, parents, parts)
         return finer
 
@@ -110,7 +107,7 @@ class Groups:
             value + math.hypot(rest.high - rest.value, doubt.high - doubt.value),
             math.hypot(rest.standard_error, doubt.standard_error),
         )
-        return _at_least(found, self.floors[group], room=1)
+        return raised_to(found, self.floors[group], room=1)
 
     def share(self, group: int, least_degree: float = 0) -> Estimate:
         """A group's share of the group that it was split from."""
@@ -120,7 +117,7 @@ class Groups:
         if self.estimator.sample.exact:
             return found
         most = self.estimator.nodes.high if parent.count == 1 else parent.size(whole).high
-        return _at_least(found, self.floors[group] / max(most, 1), 1 / max(sizes[0], 1), ceiling=1)
+        return raised_to(found, self.floors[group] / max(most, 1), 1 / max(sizes[0], 1), ceiling=1)
 
     def means(self, values: Array, wanted: list[int]) -> dict[int, tuple[Estimate, Estimate]]:
         """The mean and total of each wanted group that has any value. NaN is no value."""
@@ -144,7 +141,7 @@ class Groups:
                 mean = allowing_for_tails(mean, own, weights, counts[0, group])
             size = self._with_value(group, counts[:, group])
             total = product(mean, ratio(sums, counts)[:, group], size, counts[:, group])
-            found[group] = mean, total if signed else _at_least(total, seen[group])
+            found[group] = mean, total if signed else raised_to(total, seen[group])
         return found
 
     def _with_value(self, group: int, counts: Array) -> Estimate:
@@ -258,7 +255,7 @@ class Groups:
         return float(max(usual / max(there, 1e-9), 1))
 
 
-def _at_least(
+def raised_to(
     found: Estimate, floor: float, room: float = 0, ceiling: float = math.inf
 ) -> Estimate:
     """Raise an estimate to `floor`, and leave at least `room` above its value."""

@@ -75,11 +75,8 @@ class ListedNodes:
         )
         """The weights with which sampled nodes stand for unlisted ones, up to a factor."""
 
-    def unlisted_shares(self, groups: Array, parents: Array, model: bool = True) -> Array:
-        """c(g) as a share of its parent group's, given each node's group and each group's parent.
-
-        Without `model`, Chao's estimate is not used.
-        """
+    def unlisted_shares(self, groups: Array, parents: Array) -> Array:
+        """c(g) as a share of its parent's, given each node's group and each group's parent."""
         count, own = len(parents), groups[self._sample.nodes]
         nodes = sums_by_group(self.weights, own, count)
         links = sums_by_group(self.weights * self._degrees, own, count)
@@ -90,7 +87,7 @@ class ListedNodes:
         entries = sparse.csr_array((np.ones(len(sources)), (sources, groups[targets])), shape)
         inflow = self._sample.weights @ entries + links / self._draws
         shares = _within(inflow * (nodes + prior * common) / (links + prior), parents)
-        return self._toward_chao(shares, groups, parents) if model else shares
+        return self._toward_chao(shares, groups, parents)
 
     def _toward_chao(self, shares: Array, groups: Array, parents: Array) -> Array:
         once, twice = (

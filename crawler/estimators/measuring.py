@@ -13,7 +13,7 @@ from crawler.estimators.attributes import Node, call
 from crawler.estimators.base import Estimator
 from crawler.estimators.bounds import floor, unless_unanimous
 from crawler.estimators.columns import MISSING, NodeTable
-from crawler.estimators.groups import Groups
+from crawler.estimators.groups import Groups, raised_to
 from crawler.estimators.link_measures import SampledLinks, directions
 from crawler.estimators.listed_nodes import ListedNodes
 from crawler.estimators.node_measures import Estimates, NodeMeasures
@@ -43,7 +43,7 @@ def measured(result: Result, estimator: Estimator) -> Result:
     if sample is not None:
         survey = Survey(estimator, sample, estimates["nodes"])
         found, failures = survey.estimates()
-        estimates |= found
+        estimates |= {name: found[name] for name in found if name not in estimates}
         notes += [f"Not estimated: {failure}." for failure in failures] + survey.notes()
         result = replace(
             result,
@@ -145,14 +145,14 @@ class Survey:
         )
 
     def _sides(self) -> Estimates:
-        """The two sides are listed at different rates, so Chao's estimate does not suit them."""
-        nodes = self._all_listed if self._lists_are_countable else self._sampled
-        places = {kind: place for place, kind in enumerate(self._traits.kinds)}
-        ids = self._known.names.ids
-        named = ids if nodes is not self._sampled else map(ids.__getitem__, self._rows.tolist())
-        codes = np.array([places.get(_kind(name), len(places)) for name in named])
-        sides = nodes.split(codes, len(places) + 1, model=False)
-        return {f"nodes({kind})": sides.size(place) for kind, place in places.items()}
+        """The two sides are listed at very different rates, so lists only put a floor under them."""
+        kinds, found = self._table_of_all[KIND], {}
+        sides = self._sampled.split(kinds.codes[self._rows], len(kinds.labels))
+        floors = np.bincount(kinds.codes, self._sure)
+        for kind in (kind for kind in self._traits.kinds if kind in kinds.labels):
+            code = kinds.labels.index(kind)
+            found[f"nodes({kind})"] = raised_to(sides.size(code), floors[code])
+        return found
 
     def _listed_mean_degree(self) -> Estimates:
         lengths = self._with_reports(True, exact=False)["degree"][self._sample.nodes]
@@ -192,15 +192,17 @@ class Survey:
                 raise InputError(
                     f"no sampled node has the attribute {name!r} (attributes seen: {seen})"
                 )
-        return self._all_listed if all(self._counted[name] for name in names) else self._sampled
+        counted = [self._counted[name] for name in names if not self._is_kind(name)]
+        return self._all_listed if counted and all(counted) else self._sampled
+
+    def _is_kind(self, name: str) -> bool:
+        return name == KIND and bool(self._traits.kinds)
 
     def _is_listed(self, name: str) -> bool:
         """Whether the lists gave an attribute for the nodes that were not asked about."""
         known = self._known
-        if not self._lists_are_countable:
+        if self._is_kind(name) or not self._lists_are_countable:
             return False
-        if name == KIND and self._traits.kinds:
-            return True
         if name in self._degrees and not any(name in r for r in self.weighted.attributes):
             return self._degree_is_listed(name)
         unasked = ~known.nodes["asked"][: known.node_count]
@@ -248,22 +250,27 @@ class Survey:
 
     @cached_property
     def _all_listed(self) -> Groups:
-        known, estimator = self._known, self._estimator
+        listed = ListedNodes(self._known, self._sample, self._settings.walkers)
+        return Groups(self._estimator, self._table_of_all, self._sample.nodes, self._sure, listed)
+
+    @cached_property
+    def _sure(self) -> Array:
+        """How much each node met adds to the least that the network can have."""
+        known = self._known
         joined = known.nodes["joined"][: known.node_count] != 0
-        least, proved = floor(known, "nodes", estimator.nodes.value), joined.sum()
-        sure = np.where(joined, 1, (least - proved) / max(known.node_count - proved, 1))
-        listed = ListedNodes(known, self._sample, self._settings.walkers)
-        return Groups(estimator, self._table_of_all, self._sample.nodes, sure, listed)
+        least, proved = floor(known, "nodes", self._estimator.nodes.value), joined.sum()
+        listed = 0 if self._sample.exact else (least - proved) / max(known.node_count - proved, 1)
+        return np.where(joined, 1.0, listed)
 
     @cached_property
     def _table_of_all(self) -> NodeTable:
         return self._table(np.arange(self._known.node_count))
 
     def _table(self, rows: Array) -> NodeTable:
-        known, kinds = self._known, self._traits.kinds
+        known = self._known
 
         def values(name: str) -> list[Any]:
-            if name == KIND and kinds:
+            if self._is_kind(name):
                 return [_kind(known.names.ids[node]) for node in rows.tolist()]
             return [r.get(name) if r else None for r in map(known.attributes.get, rows.tolist())]
 

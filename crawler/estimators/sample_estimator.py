@@ -15,7 +15,7 @@ from crawler.walking.arrays import Array
 _LEAST_NODES, _LEAST_DRAWS = 30, 10
 """With fewer sampled nodes, or weights that are worth fewer equal ones, an interval is open."""
 _LEAST_CORRELATION = -0.5
-_TAIL_DOUBT, _TAIL_TIMES = 1.0, 2.0
+_TAIL_DOUBT, _TAIL_TIMES = 1.7, 3.0
 """The standard errors added to a tail's index, and the multiple of the tail that is allowed for.
 Chosen on log-normal, Pareto and exponential attributes: see benchmarks/analysis.py."""
 
