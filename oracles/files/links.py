@@ -79,7 +79,7 @@ class Links:
         return replace(graph, attributes=self.attributes, notes=tuple(notes))
 
 
-class Listing:
+class NodeLinks:
     """Nodes and links in the order in which a source lists them, under any hashable keys."""
 
     def __init__(self) -> None:
@@ -126,7 +126,7 @@ class Listing:
 
 
 def from_networkx(graph: Any) -> Links:
-    listing = Listing()
+    listing = NodeLinks()
     listing.nodes.update(graph.nodes(data=True))
     listing.extend(graph.edges(), graph.is_directed())
     kind = {"directed": graph.is_directed(), "multigraph": graph.is_multigraph()}

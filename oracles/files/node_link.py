@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from oracles.errors import InputError
-from oracles.files.links import Links, Listing, check_announced
+from oracles.files.links import Links, NodeLinks, check_announced
 from oracles.files.opening import Opened
 from oracles.files.read_options import ReadOptions
 from oracles.files.rows import SPACE, Row, RowReader, is_number, typed
@@ -22,7 +22,7 @@ _PAJEK_LINKS = ("*arcs", "*arcslist", "*matrix", "*edges", "*edgeslist")
 
 
 def read_gml(file: Opened, options: ReadOptions) -> Links:
-    listing, graphs = Listing(), []
+    listing, graphs = NodeLinks(), []
     lists: list[tuple[str, dict[str, Any]]] = [("", {})]
     for token in _GML.finditer(file.text().read()):
         key, value, bracket = token.groups()
@@ -54,7 +54,7 @@ def _gml_value(text: str) -> Any:
 
 
 def read_pajek(file: Opened, options: ReadOptions) -> Links:
-    listing, labels = Listing(), {}
+    listing, labels = NodeLinks(), {}
     section, size, first_mode, line, matrix = "", 0, 0, 0, False
     for row in RowReader(SPACE).rows(file.text()):
         keyword = row.cells[0].lower()
@@ -123,7 +123,7 @@ def read_json(file: Opened, options: ReadOptions) -> Links:
         raise InputError('not every one of its "nodes" has an "id"')
     else:
         field = field or fields[0]
-    listing = Listing()
+    listing = NodeLinks()
     listing.nodes = {_key(node.pop(field) if field else at): node for at, node in enumerate(nodes)}
     own = {str(key): key for key in listing.nodes}
     ends = [own.get(str(end), end) for end in ends]
@@ -150,7 +150,7 @@ def _key(node: Any) -> Any:
 
 def read_neo4j(file: Opened, options: ReadOptions) -> Links:
     """The CSV of APOC's export, which has a row for each node and for each relationship."""
-    listing = Listing()
+    listing = NodeLinks()
     header, *rows = RowReader(",").rows(file.text())
     if not {"_start", "_end"} <= set(header.cells):
         raise InputError("this Neo4j export has no relationships, in columns _start and _end")

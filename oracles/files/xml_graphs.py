@@ -6,13 +6,13 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, XMLParser, iterparse
 
 from oracles.errors import InputError
-from oracles.files.links import Links, Listing
+from oracles.files.links import Links, NodeLinks
 from oracles.files.opening import Opened
 from oracles.files.read_options import ReadOptions
 
 
 def read_xml(file: Opened, options: ReadOptions) -> Links:
-    listing, directed, graphs = Listing(), [False], 0
+    listing, directed, graphs = NodeLinks(), [False], 0
     keys: dict[str | None, Element] = {}
     parser = XMLParser(encoding=options.encoding)
     try:
