@@ -176,7 +176,7 @@ class ListReader:
         found = "is null" if null else f"is not among its keys ({printable(keys)})"
         raise wrong_shape(
             f"'{where.text}' {found}. If that stands for an empty list or a private node, set"
-            ' "null_list" to "empty" or "gone" in a profile'
+            ' null_list = "empty" or "gone" in a profile'
         )
 
     def _describe(self, node: str, subject: Any, items: list[Any], reply: Reply) -> Page:

@@ -195,8 +195,9 @@ class Probe:
             )
         elif "no" in verdicts and "yes" not in verdicts and self._traits.directions != ("out",):
             self._problems.append(
-                f"No neighbour lists {start} back. If links have a direction, give [lists.out] and"
-                " [lists.in]. If the lists spell the start otherwise, add [[resolve]]."
+                f"No neighbour lists {start} back. Check that 'id' is the neighbour's id, and not"
+                " the link's. If links have a direction, give [lists.out] and [lists.in]. If the"
+                " lists spell the start otherwise, add [[resolve]]."
             )
 
     def _nodes(self, direction: Direction | None = None) -> list[list[NodeId]]:
