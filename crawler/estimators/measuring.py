@@ -145,7 +145,7 @@ class Survey:
         )
 
     def _sides(self) -> Estimates:
-        """The two sides are listed at very different rates, so lists only put a floor under them."""
+        """The sides are listed at very different rates, so lists only put a floor under them."""
         kinds, found = self._table_of_all[KIND], {}
         sides = self._sampled.split(kinds.codes[self._rows], len(kinds.labels))
         floors = np.bincount(kinds.codes, self._sure)

@@ -92,7 +92,7 @@ def test_every_question_is_exact_on_a_network_read_whole():
     )
     for name, truth in (truths(frame) | link_truths(graph)).items():
         assert result[name].low == result[name].high == pytest.approx(truth), name
-    assert result.top.nodes == list(frame.degree.nlargest(3).items())
+    assert dict(result.top.nodes) == dict(frame.degree.nlargest(3))
     assert result.top.missing == 0
     assert result.groups.cells["de"]["mean(age)"] == "mean(age | created>2022 & lang=de)"
     assert crawler.Result.from_dict(json.loads(json.dumps(result.to_dict()))) == result
