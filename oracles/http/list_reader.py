@@ -11,7 +11,7 @@ import msgspec
 from oracles.errors import NodeUnavailable, OracleError
 from oracles.http import graphql_calls
 from oracles.http.expressions import Expression, KeyPath, value_at, with_value, wrong_shape
-from oracles.http.paging import OnePage, Onward, PageNumber, PageSeen, Relay
+from oracles.http.paging import Offset, OnePage, Onward, PageNumber, PageSeen, Relay
 from oracles.http.profile import Batch, ListRoute, Profile
 from oracles.http.replies import Reply, Rule, first_fit, printable, usual_rule
 from oracles.http.routes import Call, Route, map_text, with_params
@@ -94,6 +94,7 @@ class ListReader:
         self._item_kind = next((other for other in profile.kinds if other != kind), None)
         self._unfiltered = _before_filter(listing.items)
         self._multigraph, self._longest = profile.multigraph, 0
+        self._begun_short: set[str] = set()
         style = listing.paging
         self._in_body = listing.payload is not None and style.place != "query"
         onward = style.info if isinstance(style, Relay) else getattr(style, "next", None)
@@ -120,6 +121,11 @@ class ListReader:
         params = self.listing.paging.params_at(number, self._page_size)
         if params is None:
             return None
+        if number and node in self._begun_short and self._longest < (self._page_size or 0):
+            raise OracleError(  # offsets counted in full pages would skip ids
+                f"this server's pages hold {self._longest} ids, not {self._page_size}: correct"
+                " 'page_size' in the profile"
+            )
         target = self.listing.call(node).target
         before = number * (self._page_size or 0) if self.listing.cap else 0
         if self._in_body:
@@ -146,6 +152,9 @@ class ListReader:
         unfiltered = self._unfiltered and self._unfiltered.find(subject)
         received = max(len(items), len(unfiltered) if isinstance(unfiltered, list) else 0)
         self._longest = max(self._longest, received)
+        short = isinstance(self.listing.paging, Offset) and self._longest < (self._page_size or 0)
+        if short and not (place.longest or place.guessed):
+            self._begun_short.add(node)
         size = place.longest or (self._longest if place.guessed else 0) or self._page_size
         seen = PageSeen(
             reply, subject, received, lambda name: self._sent(call, name), page.total, size
