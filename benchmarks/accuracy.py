@@ -1,13 +1,18 @@
-"""The default method's error and its intervals' coverage, over seeded runs from uniform starts.
+"""The default method's error, and how often its intervals miss, over seeded runs.
 
 python -m benchmarks.accuracy size    GRAPH... [--rival CSV]  nodes and edges at each budget
+python -m benchmarks.accuracy rivals  GRAPH...                the same, beside the published methods
+python -m benchmarks.accuracy hostile [GRAPH...]              misses on networks with bottlenecks
 python -m benchmarks.accuracy means   GRAPH... [--share NAME] means, beside a non-backtracking walk
 python -m benchmarks.accuracy epsilon GRAPH...                stopping at 10%, beside fixed budgets
 python -m benchmarks.accuracy speed   GRAPH...                the time that one estimate takes
 
-A GRAPH is a file, a generator spec, or a folder of files. With a rival, a folder stands for the
-graphs that the rival was measured on. The rival's CSV has the columns graph, quantity, queries and
-best, the last being its relative RMSE. NAME.attrs.csv holds the attributes of the graph beside it.
+A GRAPH is a file, a generator spec, or a folder of files. Each run starts at a uniformly drawn
+node, or at NODE if the graph is written GRAPH@NODE. NAME.attrs.csv holds the attributes of the
+graph beside it. With --page-size, lists come by the page and the budgets count requests.
+
+A rival's CSV holds errors that were measured elsewhere. It has the columns graph, quantity, queries
+and best, the last being a relative RMSE. A folder then stands for the graphs that the CSV names.
 """
 
 import argparse
@@ -25,12 +30,26 @@ from scipy.stats import gmean
 import crawler
 import oracles
 from crawler.result import Result
+from oracles.paged import Offer, PagedMemoryOracle
 
 Rival = dict[tuple[str, str, int], float]
 
 SIZES = ("nodes", "edges")
 MEANS = ("mean_degree", "clustering", "transitivity")
 EPSILON, LADDER = 0.1, 1.25
+PUBLISHED = ("tours", "node-collisions", "neighbour-collisions", "induced-edges")
+HOSTILE = (
+    "farms:nodes=85000,count=30,size=1500,ties=8",
+    "celebrity:nodes=150001,fans=100000,ties=1000@150000",
+    "communities:nodes=100000,communities=2,mixing=0.001",
+    # The tests for bottlenecks were not tuned on the rest.
+    "farms:nodes=80000,count=6,size=8000,ties=30",
+    "farms:nodes=60000,count=200,size=150,ties=1",
+    "farms:nodes=23000,count=1,size=3000,ties=3@22999",
+    "celebrity:nodes=400001,fans=300000,ties=100",
+    "celebrity:nodes=60001,fans=15000,ties=10@60000",
+    "communities:nodes=60000,communities=12,mixing=0.0005",
+)
 
 
 class Subject:
@@ -38,26 +57,31 @@ class Subject:
 
     def __init__(self, source: str, options: argparse.Namespace) -> None:
         self._options = options
+        source, _, self._start = source.partition("@")
         self.name, reading = source, {}
         if Path(source).is_file():
             self.name, reading = stem(Path(source)), {"directed": bool(options.links)}
             if (attributes := Path(source).with_name(f"{self.name}.attrs.csv")).exists():
                 reading["attributes"] = attributes
-        graph = oracles.load_graph(source, **reading)
+        self.name += f" from {self._start}" * bool(self._start)
+        self.graph = graph = oracles.load_graph(source, **reading)
         hidden = np.random.default_rng(0).random(graph.node_count) < options.private
         private = graph.names[hidden].tolist()
         directions = ("out",) if options.links == "mutual" else None
-        self.oracle = oracles.MemoryOracle(graph, private=private, directions=directions)
+        self.oracle: Any = oracles.MemoryOracle(graph, private=private, directions=directions)
+        if options.page_size:
+            offer = Offer(api="cursor", page_size=options.page_size)
+            self.oracle = PagedMemoryOracle(graph, offer, private=private, directions=directions)
         self.truth = crawler.truth(graph, private=private, links=options.links)
 
-    def runs(self, **settings: Any) -> list[Result]:
+    def runs(self, budget: int | None = None, **settings: Any) -> list[Result]:
         members, options = self.truth.network.indices, self._options
+        limit = "max_requests" if options.page_size else "budget"
+        settings = {"method": options.method, "walkers": options.walkers, limit: budget} | settings
         results = []
         for seed in range(options.seed, options.seed + options.runs):
-            start = self.oracle.graph.name(np.random.default_rng(seed).choice(members))
-            found = crawler.estimate(
-                self.oracle, [start], seed=seed, walkers=options.walkers, **settings
-            )
+            start = self._start or self.graph.name(np.random.default_rng(seed).choice(members))
+            found = crawler.estimate(self.oracle, [start], seed=seed, **settings)
             results.append(Result.from_dict(found.to_dict()))  # without its bulky sample
         return results
 
@@ -71,8 +95,9 @@ class Score:
         true = subject.truth[quantity]
         self.errors = value / true - 1
         self.rmse = math.sqrt(np.mean(self.errors**2))
-        self.coverage = np.mean((low <= true * (1 + 1e-9)) & (true * (1 - 1e-9) <= high))
-        self.bounded = np.mean(np.isfinite(high))
+        held, bounded = (low <= true * (1 + 1e-9)) & (true * (1 - 1e-9) <= high), np.isfinite(high)
+        self.coverage, self.bounded = held.mean(), bounded.mean()
+        self.bounded_misses = f"{(bounded & ~held).sum()} of {bounded.sum()}"
         half_width = np.sort(high - low)[len(found) // 2] / 2 / true
         telling = self.rmse > 1e-9 and self.bounded > 0.5
         self.reach = f"{half_width / self.rmse:.1f}" if telling else "–"
@@ -83,13 +108,13 @@ def stem(path: Path) -> str:
 
 
 def subjects(options: argparse.Namespace, rival: Rival) -> Iterator[Subject]:
-    for source in options.graphs:
+    for source in options.graphs or HOSTILE:
         if not Path(source).is_dir():
             yield Subject(source, options)
             continue
         for path in sorted(Path(source).iterdir()):
             rivalled = not rival or any(key[0] == stem(path) for key in rival)
-            if rivalled and not path.name.endswith(".attrs.csv"):
+            if rivalled and ".csv" not in path.suffixes:
                 yield Subject(str(path), options)
 
 
@@ -105,7 +130,8 @@ def head(*titles: str) -> None:
 def size(options: argparse.Namespace, rival: Rival) -> None:
     """Each cell has the figure for nodes, then for edges."""
     compared = ["÷ rival"] if rival else []
-    head("Graph", "Queries", "RMSE", *compared, "Bias", "Coverage", "Bounded", "Half-width ÷ RMSE")
+    intervals = "Coverage", "Bounded that miss", "Half-width ÷ RMSE"
+    head("Graph", "Queries", "RMSE", *compared, "Bias", *intervals)
     ratios, doubled, coverages = [], [], []
     for subject in subjects(options, rival):
         for budget in options.budgets:
@@ -122,10 +148,14 @@ def size(options: argparse.Namespace, rival: Rival) -> None:
                 *(["{:.2f}, {:.2f}".format(*ratios[-1]).replace("nan, nan", "–")] if rival else []),
                 ", ".join(f"{score.errors.mean():+.1%}" for score in scores),
                 ", ".join(f"{score.coverage:.0%}" for score in scores),
-                f"{scores[0].bounded:.0%}",
+                scores[0].bounded_misses,
                 ", ".join(score.reach for score in scores),
             )
     print(f"\nCoverage {np.mean(coverages):.1%} in all, and {min(coverages):.1%} at the least.")
+    compare(ratios, doubled)
+
+
+def compare(ratios: Sequence[Any], doubled: Sequence[Any]) -> None:
     for found, when in ((ratios, "equal"), (doubled, "twice the")):
         if np.isnan(found).all():
             continue
@@ -134,12 +164,49 @@ def size(options: argparse.Namespace, rival: Rival) -> None:
         print(f"(geometric means); the worst cell is {np.nanmax(found):.2f}.")
 
 
+def rivals(options: argparse.Namespace, rival: Rival) -> None:
+    """The rival is the published method with the least error in each cell, picked afterwards."""
+    head("Graph", "Queries", "RMSE", "÷ rival", "÷ rival with twice the queries", "Rival for nodes")
+    ratios, doubled = [], []
+
+    def errors(subject: Subject, budget: int, **settings: Any) -> list[float]:
+        results = subject.runs(budget, **settings)
+        return [Score(subject, results, quantity).rmse for quantity in SIZES]
+
+    for subject in subjects(options, rival):
+        for budget in options.budgets:
+            ours = np.array(errors(subject, budget))
+            equal, twice = (
+                np.array([errors(subject, queries, method=method) for method in PUBLISHED])
+                for queries in (budget, 2 * budget)
+            )
+            ratios.append(ours / equal.min(axis=0))
+            doubled.append(ours / twice.min(axis=0))
+            row(
+                subject.name,
+                f"{budget:,}",
+                "{:.1%}, {:.1%}".format(*ours),
+                *("{:.2f}, {:.2f}".format(*found[-1]) for found in (ratios, doubled)),
+                f"`{PUBLISHED[equal[:, 0].argmin()]}`",
+            )
+    print()
+    compare(ratios, doubled)
+
+
+def hostile(options: argparse.Namespace, rival: Rival) -> None:
+    """Each cell has the share of the intervals for nodes that miss, then the bounded ones."""
+    head("Graph", "No stop given", *(f"{budget:,}" for budget in options.budgets))
+    for subject in subjects(options, rival):
+        scores = [Score(subject, subject.runs(b), "nodes") for b in (None, *options.budgets)]
+        row(subject.name, *(f"{1 - s.coverage:.1%} ({s.bounded_misses})" for s in scores))
+
+
 def means(options: argparse.Namespace, rival: Rival) -> None:
     """Each cell has the RMSE, that over the walk's, and the coverage."""
     head("Graph", "Queries", *MEANS)
     extra, every = [], []
     for subject in subjects(options, rival):
-        shares = [name for name in options.share if name in subject.oracle.graph.attributes]
+        shares = [name for name in options.share if name in subject.graph.attributes]
         for budget in options.budgets:
             asked = {"budget": budget, "triangles": True, "share": shares}
             ours, theirs = subject.runs(**asked), subject.runs(method="nbrw", **asked)
@@ -191,16 +258,18 @@ def speed(options: argparse.Namespace, rival: Rival) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (size, means, epsilon, speed)}
+    jobs = {job.__name__: job for job in (size, rivals, hostile, means, epsilon, speed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("job", choices=jobs)
-    parser.add_argument("graphs", nargs="+")
+    parser.add_argument("graphs", nargs="*", help="generated ones with bottlenecks, unless given")
     parser.add_argument("--rival", type=Path)
-    parser.add_argument("--budgets", type=int, nargs="+", default=[1000, 3000])
+    parser.add_argument("--budgets", type=int, nargs="*", default=[1000, 3000])
     parser.add_argument("--runs", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1_000_000, help="the first run's")
+    parser.add_argument("--method", default="auto")
+    parser.add_argument("--page-size", type=int)
     parser.add_argument("--walkers", type=int, default=1)
     parser.add_argument("--private", type=float, default=0, help="the share of private nodes")
     parser.add_argument("--links", choices=("both", "mutual"), help="for directed graphs")

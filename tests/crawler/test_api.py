@@ -30,7 +30,7 @@ def test_with_no_options_a_run_says_how_it_stops_and_what_its_seed_was():
     oracle = Lists(scale_free_lists())
     result = crawler.estimate(oracle, 0)
     assert "No stop was given" in str(result)
-    assert result.stop_reason == "epsilon"
+    assert result.stop_reason == "exhausted"  # it fits in the default budget
     assert crawler.estimate(oracle, 0, seed=result.seed) == result
 
 

@@ -1,6 +1,12 @@
-"""Intervals for nodes, edges and mean degree. Their errors lean upward, and so do they."""
+"""Intervals for nodes, edges and mean degree. Their errors lean upward, and so do they.
+
+With θ the estimate and θₖ the estimate without tour k, the jackknife's standard error is
+s = √Σ(θₖ − θ)². The interval runs from θ·exp(−z·s/θ) to θ'·exp(z·s'/θ'), where θ' and s' are worked
+out without trimming and s' has an added term for the largest tour.
+"""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,33 +14,40 @@ from scipy.special import ndtri
 from crawler.estimators.intervals import on_log_scale
 from crawler.estimators.rim_tours.pooling import Pool
 from crawler.estimators.rim_tours.totals import fields
-from crawler.estimators.rim_tours.visits import ADRIFT, BEYOND
+from crawler.estimators.rim_tours.visits import BEYOND_RIM, UNCONFIRMED_RIM
 from crawler.result import Estimate
 from crawler.walking.arrays import Array
 
+# Set so that 95% intervals cover about 95% of the time on the tuning graphs of docs/auto.md.
 _LEAST_TOURS = 10
-_OPEN_AT_STRAIN = 1 / 3
+_OPEN_AT_ALLOWANCE = 1 / 3
 _WIDENING = 0.4
 _MOST_STRETCH = 2.0
+_LARGEST_TOUR = 2.0  # at 1 the truth was above the interval in 4% of runs, and at 2 it is in 2%
 
 
-def estimates(pool: Pool, confidence: float) -> dict[str, Estimate]:
+def estimates(pool: Pool, confidence: float, doubted: bool) -> dict[str, Estimate]:
+    """`doubted` says that the spread of the tours cannot be trusted."""
     trimmed, raw, blocks = pool.trimmed, pool.untrimmed, pool.by_block
     weights, widening = pool.planned, _widening(pool)
     # Draws that all agree prove little: a few rim nodes may yet be private, or lead on.
     slack = -math.log(1 - confidence) * float(weights**2 @ pool.tours["rim"] / weights.sum() ** 2)
-    return {
+    found = {
         "nodes": _interval(trimmed.nodes, raw.nodes, confidence, slack, widening),
         "edges": _interval(trimmed.edges, raw.edges, confidence, slack, widening),
-        "mean_degree": on_log_scale(2 * blocks.edges / blocks.nodes, confidence, stretch(pool)),
     }
+    if doubted:
+        # Tours from before a bottleneck, pooled with those after it, can also run high.
+        found = {name: replace(e, low=e.low / 2, high=math.inf) for name, e in found.items()}
+    mean_degree = on_log_scale(2 * blocks.edges / blocks.nodes, confidence, stretch(pool))
+    return found | {"mean_degree": mean_degree}
 
 
 def stretch(pool: Pool) -> float:
     """How much wider than its jackknife says the interval of a mean must be, for the same reasons
     as make the count of nodes less sure than it looks."""
     error = _error(pool.trimmed.nodes)
-    lean = np.clip(_upward_error(pool.untrimmed.nodes) / error, 1, _MOST_STRETCH) if error else 1
+    lean = np.clip(_upward_error(pool.untrimmed.nodes, 1) / error, 1, _MOST_STRETCH) if error else 1
     return float(lean) * math.sqrt(min(_widening(pool), _MOST_STRETCH))
 
 
@@ -42,7 +55,7 @@ def _interval(
     trimmed: Array, raw: Array, confidence: float, slack: float, widening: float
 ) -> Estimate:
     reach, value = float(ndtri((1 + confidence) / 2)), float(trimmed[0])
-    error, upward = _error(trimmed), _upward_error(raw)
+    error, upward = _error(trimmed), _upward_error(raw, _LARGEST_TOUR)
     with np.errstate(all="ignore"):
         low = trimmed[0] * np.exp(-reach * error / trimmed[0])
         high = max(raw[0], value) * np.exp(reach * upward / raw[0])
@@ -54,9 +67,9 @@ def _error(values: Array) -> float:
     return float(np.linalg.norm(values[1:] - values[0]))
 
 
-def _upward_error(untrimmed: Array) -> float:
-    """What a run misses is a rare, large tour, so the largest that it did meet counts twice."""
-    return math.hypot(_error(untrimmed), untrimmed[0] - untrimmed[1:].min())
+def _upward_error(untrimmed: Array, times: float) -> float:
+    """What a run misses is a rare, large tour: allow for one `times` the largest that it met."""
+    return math.hypot(_error(untrimmed), times * (untrimmed[0] - untrimmed[1:].min()))
 
 
 def _widening(pool: Pool) -> float:
@@ -65,7 +78,7 @@ def _widening(pool: Pool) -> float:
     sums = fields(pool.sums)
     if np.count_nonzero(sums["starts"]) < _LEAST_TOURS:
         return math.inf
-    found = sums["nodes"][:, [ADRIFT, BEYOND]].sum(axis=1) / pool.tours["home"]
-    strain = float(found @ pool.strain / found.sum()) if found.any() else 0.0
-    load = (strain / _OPEN_AT_STRAIN) ** 2
+    found = sums["nodes"][:, [UNCONFIRMED_RIM, BEYOND_RIM]].sum(axis=1) / pool.tours["home"]
+    used = float(found @ pool.allowance_used / found.sum()) if found.any() else 0.0
+    load = (used / _OPEN_AT_ALLOWANCE) ** 2
     return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf

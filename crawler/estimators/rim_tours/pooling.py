@@ -8,14 +8,17 @@ import numpy as np
 from crawler.estimators.rim_tours.totals import PartSizes, counts, fields, tour_sums
 from crawler.walking.arrays import Array
 
-_BURN_IN, _MOST_BURN_IN, _ROUNDS = 0.08, 0.4, 12
-_MOST_MAKING_UP = 1.5
-_BLOCKS = 30
-_TRIM = 1.0
+# These trade a little bias for less error. They were tuned for the error of nodes at 1,000 and
+# 3,000 queries on the six tuning graphs of docs/auto.md.
+_BURN_IN, _MOST_BURN_IN, _ROUNDS = 0.08, 0.4, 12  # shares of the steps; steps for each walker
+_MOST_CENSORING_WEIGHT = 1.5
+_TRIM = 1.0  # the most that one tour may add, in standard errors
+
+_BLOCKS = 30  # the customary number of batches for a batch-means variance
 
 
 class Jackknife(NamedTuple):
-    """Row 0 of each field is the estimate, and each further row leaves out one part of the data."""
+    """The counts with their replicates: row 0 is the estimate, and row k leaves out part k."""
 
     edges: Array
     shape: PartSizes
@@ -49,12 +52,14 @@ class Pool:
         steps = np.flatnonzero(scored[visits["tour"]])
         steps = steps[np.argsort(visits["tour"][steps], kind="stable")]
         self.tours, self.visits = tours.take(np.flatnonzero(scored)), visits.take(steps)
-        self.visits["tour"] = np.repeat(np.arange(len(self.tours)), lengths[scored])
-        draws = np.cumsum(lengths[scored]) - lengths[scored]
+        self.lengths = lengths[scored]
+        self.visits["tour"] = np.repeat(np.arange(len(self.tours)), self.lengths)
+        draws = np.cumsum(self.lengths) - self.lengths
         if len(draws):
-            self.visits["share"] *= _making_up(self.tours, self.visits, draws)
-        ended = self.visits["last"][draws + lengths[scored] - 1]
-        self.strain = np.where(ended, np.minimum(lengths[scored] / self.tours["allowed"], 1), 1)
+            self.visits["share"] *= _censoring_weights(self.tours, self.visits, draws)
+        ended = self.visits["last"][draws + self.lengths - 1]
+        used = np.minimum(self.lengths / self.tours["allowed"], 1)
+        self.allowance_used = np.where(ended, used, 1)
         """For each tour, the share of its allowed steps that it took; 1 while it lasts."""
         self.sums = tour_sums(self.tours, self.visits)
         self.blocks = np.unique(draws * _BLOCKS // max(len(steps), 1), return_inverse=True)[1]
@@ -69,7 +74,8 @@ class Pool:
     def planned(self) -> Array:
         """Weights that a tour's own luck has no say in.
 
-        Later tours have less left to estimate, and far less as the graph runs out.
+        Later tours have less left to estimate, and far less as the graph runs out. So a tour that
+        began after q answers, with c of about n nodes in the core, weighs √q ÷ (1 − c/n)².
         """
         tours = self.tours
         weights = np.sqrt(tours["began"])
@@ -111,15 +117,18 @@ class Pool:
         return Jackknife.of(*(np.add.reduceat(self.sums * w[:, None], firsts) for w in both))
 
 
-def _making_up(tours: Array, visits: Array, draws: Array) -> Array:
-    """Tours that are still out have not made their later visits. So a visit made some time after
-    its tour's draw counts for 1 ÷ (the share of tours that have had so much time)."""
+def _censoring_weights(tours: Array, visits: Array, draws: Array) -> Array:
+    """Inverse-probability weights for the visits, since tours that are still out are censored.
+
+    A visit made some time after its tour's draw counts for 1 ÷ (the share of tours that have had
+    so much time).
+    """
     drawn_at = visits["time"][draws]
     order = np.argsort(drawn_at)
     reached = np.cumsum(np.sqrt(tours["began"][order]))
     latest = visits["time"].max() - (visits["time"] - drawn_at[visits["tour"]])
     had_time = reached[np.searchsorted(drawn_at[order], latest, "right") - 1]
-    factors: Array = np.minimum(reached[-1] / had_time, _MOST_MAKING_UP)
+    factors: Array = np.minimum(reached[-1] / had_time, _MOST_CENSORING_WEIGHT)
     return factors
 
 

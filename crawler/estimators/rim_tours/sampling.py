@@ -6,7 +6,7 @@ import numpy as np
 
 from crawler.estimators.rim_tours.bounds import stretch
 from crawler.estimators.rim_tours.pooling import Pool, leaving_out
-from crawler.estimators.rim_tours.visits import ANCHORED
+from crawler.estimators.rim_tours.visits import CONFIRMED_RIM
 from crawler.estimators.sample import Sample, census
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 
 class Sampler:
-    """Each part of the sample is scaled, row by row, to the pool's estimate of that part's size."""
+    """The maker of a pool's sample. Each stratum is scaled, row by row, to its estimated size."""
 
     def __init__(self, known: KnownGraph, pool: Pool) -> None:
         self._known, self._pool = known, pool
@@ -32,8 +32,8 @@ class Sampler:
     def sample(self, with_arcs: bool) -> Sample:
         core, visits = self._known.joined(), self._pool.visits
         parts = [self._counted(core, self._joined_at[core])]
-        for ground, size in enumerate(self._shape.grounds.T):
-            here = np.flatnonzero((visits["ground"] == ground) & (visits["share"] > 0))
+        for stratum, size in enumerate(self._shape.strata.T):
+            here = np.flatnonzero((visits["stratum"] == stratum) & (visits["share"] > 0))
             parts.append(self._sampled(visits["node"][here], here, visits["share"][here], size))
         arcs, arc_weights = self._arcs() if with_arcs else (None, None)
         return Sample(*self._merged(parts), arcs, arc_weights, stretch(self._pool))
@@ -59,7 +59,7 @@ class Sampler:
     def _anchors(self) -> tuple[Array, Array]:
         """The confirmed arcs from visited rim nodes to their tour's core, and the visit of each."""
         known, visits = self._known, self._pool.visits
-        here = np.flatnonzero(visits["ground"] == ANCHORED)
+        here = np.flatnonzero(visits["stratum"] == CONFIRMED_RIM)
         nodes = known.nodes[visits["node"][here]]
         places = np.repeat(here, nodes["degree"])
         starts = np.cumsum(nodes["degree"]) - nodes["degree"]

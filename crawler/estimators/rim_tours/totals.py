@@ -1,7 +1,17 @@
 """From visits to counts of nodes and edges.
 
-Each tour gives an unbiased estimate of some totals, in a row of `SUMS`. The rows are added up with
-weights, and the counts are then put together from ratios that cancel most of the luck.
+Let w(v) be the weight of v's links, and H that of home's. A tour visits v on average w(v)/H times,
+so for any function f of a node,
+
+    Σ f over the network = Σ f over the core + H · E[Σ f(v)/w(v) over a tour's visits].
+
+This is the tour estimator of Avrachenkov, Ribeiro and Sreedharan (2016), "Inference in OSNs via
+lightweight partial crawls", on a weighted graph. Each tour so gives an unbiased estimate of some
+totals, in a row of `SUMS`. The rows are added up with weights. The counts are then corrected by two
+ratios whose true value is 1, which cancels most of the luck:
+
+    rim nodes    × (tours started ÷ tours expected to stop at the nodes visited)
+    unseen nodes × that × (links from the rim to the unseen ÷ links from the unseen to the rim)
 """
 
 from typing import NamedTuple
@@ -9,12 +19,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.estimators.rim_tours.visits import (
-    ADRIFT,
-    ANCHORED,
-    BEYOND,
+    BEYOND_RIM,
+    CONFIRMED_RIM,
     DRAW,
     RIM,
     RIM_UNSEEN,
+    UNCONFIRMED_RIM,
     UNSEEN,
     UNSEEN_RIM,
     UNSEEN_UNSEEN,
@@ -29,14 +39,14 @@ SUMS = np.dtype(
         ("core_links", np.float64),
         ("rim", np.float64),
         ("listings", np.float64),
-        ("drawn", np.float64),  # the rim, and its part that is anchored, as the draws see them
-        ("drawn_anchored", np.float64),
+        ("drawn", np.float64),  # the rim, and its part that is confirmed, as drawn
+        ("drawn_confirmed", np.float64),
         ("drawn_listings", np.float64),
         ("drawn_anchors", np.float64),
         ("starts", np.float64),
         ("stops", np.float64),  # each visit's chance of going home
         ("prior", np.float64),  # one made-up link each way between rim and unseen
-        ("nodes", np.float64, 3),  # for each ground
+        ("nodes", np.float64, 3),  # for each stratum
         ("arcs", np.float64, 4),  # for each kind: as listed, as tried, and as found to be alive
         ("tried", np.float64, 4),
         ("alive", np.float64, 4),
@@ -53,14 +63,14 @@ class PartSizes(NamedTuple):
     core_links: Array
     anchors: Array
     """Links between the core and the rim."""
-    grounds: Array
-    """Nodes outside the core, with a column for each ground."""
+    strata: Array
+    """Nodes outside the core, with a column for each stratum."""
     arcs: Array
     """Confirmed arcs outside the core, with a column for each kind."""
 
     @property
     def nodes(self) -> Array:
-        nodes: Array = self.core + self.grounds.sum(axis=1)
+        nodes: Array = self.core + self.strata.sum(axis=1)
         return nodes
 
     @property
@@ -89,14 +99,14 @@ def counts(pooled: Array) -> PartSizes:
     # A tour that starts stops once, and as many links enter the unseen as leave it.
     on_rim = _ratio(sums["starts"], sums["stops"]) / tours
     beyond = on_rim * (arcs[:, RIM_UNSEEN] + sums["prior"]) / (arcs[:, UNSEEN_RIM] + sums["prior"])
-    grounds = np.empty((len(sums), 3))
-    grounds[:, ANCHORED] = sums["rim"] / tours * sums["drawn_anchored"] / sums["drawn"]
-    grounds[:, ADRIFT] = on_rim * sums["nodes"][:, ADRIFT]
-    grounds[:, BEYOND] = beyond * sums["nodes"][:, BEYOND]
+    strata = np.empty((len(sums), 3))
+    strata[:, CONFIRMED_RIM] = sums["rim"] / tours * sums["drawn_confirmed"] / sums["drawn"]
+    strata[:, UNCONFIRMED_RIM] = on_rim * sums["nodes"][:, UNCONFIRMED_RIM]
+    strata[:, BEYOND_RIM] = beyond * sums["nodes"][:, BEYOND_RIM]
     arcs[:, :UNSEEN_UNSEEN] *= on_rim[:, None]
     arcs[:, UNSEEN_UNSEEN:] *= beyond[:, None]
     anchors = sums["listings"] / tours * sums["drawn_anchors"] / sums["drawn_listings"]
-    return PartSizes(sums["core"] / tours, sums["core_links"] / tours, anchors, grounds, arcs)
+    return PartSizes(sums["core"] / tours, sums["core_links"] / tours, anchors, strata, arcs)
 
 
 def _ratio(part: Array, whole: Array) -> Array:
@@ -113,14 +123,14 @@ def _add_visits(sums: Array, tours: Array, visits: Array) -> None:
         if visit.came_by == DRAW:
             row.tours, row.core, row.core_links = 1, tour.core, tour.core_links
             row.rim, row.listings, row.prior = tour.rim, tour.listings, tour.home / len(tours)
-            row.drawn, row.drawn_anchored = came, came * (visit.anchors > 0)
+            row.drawn, row.drawn_confirmed = came, came * (visit.anchors > 0)
             row.drawn_listings, row.drawn_anchors = came * visit.listings, came * visit.anchors
             row.starts = tour.home * (visit.anchors > 0)
         else:
             row.tried[visit.came_by] += came
             row.alive[visit.came_by] += came * visit.moved
         row.stops += stands_for * visit.to_home
-        row.nodes[visit.ground] += stands_for
-        outward = UNSEEN_UNSEEN if visit.ground == BEYOND else RIM_UNSEEN
+        row.nodes[visit.stratum] += stands_for
+        outward = UNSEEN_UNSEEN if visit.stratum == BEYOND_RIM else RIM_UNSEEN
         row.arcs[outward + UNSEEN] += stands_for * visit.to_unseen
         row.arcs[outward + RIM] += stands_for * visit.to_rim

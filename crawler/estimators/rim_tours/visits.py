@@ -12,8 +12,8 @@ that leaves its zone, plus the zone that it enters."""
 DRAW = 4
 """In place of a kind of arc: the step from home that begins a tour."""
 
-ANCHORED, ADRIFT, BEYOND = range(3)
-"""Where a visit is: on a rim node that lists the core back, on another rim node, in the unseen."""
+CONFIRMED_RIM, UNCONFIRMED_RIM, BEYOND_RIM = range(3)
+"""A visit's stratum: a rim node that lists the core back, another rim node, or an unseen one."""
 
 TOUR = np.dtype(
     [
@@ -42,7 +42,7 @@ VISIT = np.dtype(
         ("came_weight", np.float64),  # the weight of the link that was tried
         ("came_by", np.int8),  # its kind
         ("moved", np.bool_),  # False if it was dead, so that the tour stayed where it was
-        ("ground", np.int8),
+        ("stratum", np.int8),
         ("last", np.bool_),  # whether the tour ended here
     ],
     align=True,

@@ -42,7 +42,10 @@ _TOTALS = np.dtype(
 
 
 class Frontier:
-    """`marks` has a row for each id met. `rim` lists the rim, the highest tier first."""
+    """The zones of a known graph, kept up to date as answers come in.
+
+    `marks` has a row for each id met. `rim` lists the rim, the highest tier first.
+    """
 
     def __init__(self, known: KnownGraph) -> None:
         self.known = known

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from crawler.estimators.rim_tours.visits import (
-    ADRIFT,
-    ANCHORED,
-    BEYOND,
+    BEYOND_RIM,
+    CONFIRMED_RIM,
     DRAW,
     RIM,
     RIM_RIM,
     RIM_UNSEEN,
+    UNCONFIRMED_RIM,
     UNSEEN,
     UNSEEN_UNSEEN,
 )
@@ -58,7 +58,7 @@ def advance(
     rim: Array,
     totals: Array,
     tunings: Array,
-    lessons: Array,
+    averages: Array,
     clocks: Array,
     walkers: Array,
     tours: Array,
@@ -71,17 +71,17 @@ def advance(
 
     Returns the counts of steps and of tours begun.
     """
-    total, tuning, lesson, clock = totals[0], tunings[0], lessons[0], clocks[0]
+    total, tuning, average, clock = totals[0], tunings[0], averages[0], clocks[0]
     waiting = 0
     while steps < until and waiting < len(walkers):
         walker = walkers[clock.turn]
         if not walker.busy and total.ends[0]:
-            _set_out(walker, marks, rim, total, tuning, lesson, clock, tours)
+            _set_out(walker, marks, rim, total, tuning, average, clock, tours)
         if walker.busy and marks[walker.wanted].asked_at:
             entries[steps] = entry(walker.arc, walker.tour, False)
             visits[steps].tour, visits[steps].time = walker.tour, total.now
             walker.busy = _step(
-                walker, nodes, arcs, marks, tuning, lesson, tours[walker.tour], visits[steps]
+                walker, nodes, arcs, marks, tuning, average, tours[walker.tour], visits[steps]
             )
             steps += 1
             waiting = 0
@@ -98,7 +98,7 @@ def _set_out(
     rim: Array,
     total: Any,
     tuning: Any,
-    lesson: Any,
+    average: Any,
     clock: Any,
     tours: Array,
 ) -> None:
@@ -109,7 +109,7 @@ def _set_out(
     tour.began, tour.core, tour.core_links = total.now, total.core, total.core_links
     tour.rim, tour.listings = ends[0], total.listings
     tour.allowed = tuning.least_steps + tuning.steps_per_answer * tour.began
-    tour.home = set_weights(walker, tuning, lesson, total)
+    tour.home = set_weights(walker, tuning, average, total)
     phase = uniform(stream_key(clock.seed, _PHASE, 0), 0) + walker.tour * _GOLDEN_TURN
     level = _tier_at(walker, ends, phase % 1 * tour.home)
     walker.wanted = rim[ends[level + 1] + below(walker.key, 0, ends[level] - ends[level + 1])]
@@ -136,7 +136,7 @@ def _step(
     arcs: Array,
     marks: Array,
     tuning: Any,
-    lesson: Any,
+    average: Any,
     tour: Any,
     visit: Any,
 ) -> bool:
@@ -150,17 +150,17 @@ def _step(
     level = tier(visit.listings)
     visit.came_weight = walker.to_home[level] if drawn else _arc_weight(walker, walker.kind)
     if drawn and nodes[visit.node].degree:
-        learn_from_draw(lesson, visit, tour, level)
+        learn_from_draw(average, visit, tour, level)
 
     goal, back = _HOME, -1 if drawn else arcs[walker.arc].twin
-    outward = UNSEEN_UNSEEN if visit.ground == BEYOND else RIM_UNSEEN
+    outward = UNSEEN_UNSEEN if visit.stratum == BEYOND_RIM else RIM_UNSEEN
     if visit.anchors or not drawn:
         visit.to_home = walker.to_home[level] if visit.anchors else 0.0
         to_unseen = visit.to_unseen * _arc_weight(walker, outward + UNSEEN)
         to_rim = visit.to_rim * _arc_weight(walker, outward + RIM)
         visit.share = 1 / (visit.to_home + to_unseen + to_rim)
-        if visit.ground == BEYOND:
-            learn_from_unseen(lesson, visit)
+        if visit.stratum == BEYOND_RIM:
+            learn_from_unseen(average, visit)
         came = _HOME if drawn else zone(marks[arcs[back].target], tour.began)
         goal = _way_out(walker, tuning, came, to_unseen, to_rim, visit.to_home)
     if goal == _HOME or walker.steps / tour.allowed > 1:
@@ -184,7 +184,7 @@ def _look_around(nodes: Array, arcs: Array, marks: Array, visit: Any, time: Any)
         there = zone(marks[arcs[arc].target], time)
         to_unseen += there == UNSEEN
         to_rim += there == RIM
-    visit.to_unseen, visit.to_rim, visit.ground = to_unseen, to_rim, BEYOND
+    visit.to_unseen, visit.to_rim, visit.stratum = to_unseen, to_rim, BEYOND_RIM
     if zone(marks[visit.node], time) == RIM:
         arc = node.last
         for _ in range(node.listed):
@@ -192,7 +192,7 @@ def _look_around(nodes: Array, arcs: Array, marks: Array, visit: Any, time: Any)
                 visit.listings += 1
                 visit.anchors += arcs[arc].twin != arc
             arc = arcs[arc].earlier
-        visit.ground = ANCHORED if visit.anchors else ADRIFT
+        visit.stratum = CONFIRMED_RIM if visit.anchors else UNCONFIRMED_RIM
 
 
 @inlined

@@ -1,7 +1,8 @@
 """The link weights of a new tour, learnt from earlier tours.
 
 They are fixed before the tour begins, so any positive values would leave it unbiased. Good ones
-only lower its variance. Lessons are sums in which a visit counts in proportion to its time.
+only lower its variance. They come from running averages, kept as sums in which a visit counts in
+proportion to its time.
 """
 
 from typing import Any, NamedTuple
@@ -13,45 +14,50 @@ from oracles.compiled import inlined
 
 
 class Tuning(NamedTuple):
-    """The walk's constants. They steer it, and no estimate is computed from them."""
+    """The walk's constants. They steer it, and no estimate is computed from them.
 
-    least_steps: float = 5
+    They were tuned for the error of nodes and edges at 1,000 and 3,000 queries, on the six tuning
+    graphs of docs/auto.md and on generated ones. Logs of format 0001 are migrated by walking them
+    again, which needs these defaults.
+    """
+
+    least_steps: float = 5  # with the next, the steps after which a tour is cut short
     steps_per_answer: float = 0.4
-    any_exit: float = 0.05
+    any_exit: float = 0.05  # the share of ways out that ignore the way in
     least_home_weight: float = 0.4
     home_weight_per_exit: float = 1.3
-    prior_draws: float = 5.0
+    prior_draws: float = 5.0  # how many draws the first guess at a tier's exits is worth
     depth_damping: float = 1 / 3
-    along_rim: float = 0.3
-    along_rim_per_adrift: float = 2.0
+    along_rim: float = 0.3  # the weight of all links along the rim, as a share of home's
+    along_rim_per_unconfirmed: float = 2.0
 
     def as_record(self) -> Any:
         return np.array([tuple(self)], [(name, np.float64) for name in self._fields])
 
 
-LESSONS = np.dtype(
+AVERAGES = np.dtype(
     [
         ("tier_draws", np.float64, TIERS),
         ("tier_exits", np.float64, TIERS),  # an exit is an arc from the rim to the unseen
         ("rim", np.float64),  # these four are weighted to stand for the whole rim
         ("exits", np.float64),
         ("rim_arcs", np.float64),
-        ("adrift", np.float64),
+        ("unconfirmed", np.float64),
         ("unseen_arcs", np.float64),  # these two stand for the unseen
         ("returns", np.float64),
     ]
 )
 
 
-def first_lessons() -> Any:
-    lessons = np.zeros(1, LESSONS)
+def first_averages() -> Any:
+    averages = np.zeros(1, AVERAGES)
     for name in ("rim", "exits", "rim_arcs", "unseen_arcs", "returns"):
-        lessons[name] = 1
-    return lessons
+        averages[name] = 1
+    return averages
 
 
 @inlined
-def set_weights(walker: Any, tuning: Any, lesson: Any, total: Any) -> Any:
+def set_weights(walker: Any, tuning: Any, average: Any, total: Any) -> Any:
     """Give `walker` its weights, a link between rim and unseen being 1. Returns that of home.
 
     A rim node's link to home weighs a little more than its exits are expected to, so that tours
@@ -64,13 +70,13 @@ def set_weights(walker: Any, tuning: Any, lesson: Any, total: Any) -> Any:
         mean_guess += (ends[level] - ends[level + 1]) * _guess(level) / rim
     prior = tuning.prior_draws * total.now
     for level in range(TIERS):
-        guess = lesson.exits / lesson.rim * _guess(level) / mean_guess
-        exits = (lesson.tier_exits[level] + prior * guess) / (lesson.tier_draws[level] + prior)
+        guess = average.exits / average.rim * _guess(level) / mean_guess
+        exits = (average.tier_exits[level] + prior * guess) / (average.tier_draws[level] + prior)
         walker.to_home[level] = tuning.least_home_weight + tuning.home_weight_per_exit * exits
         home += walker.to_home[level] * (ends[level] - ends[level + 1])
-    walker.within_unseen = (lesson.returns / lesson.unseen_arcs) ** tuning.depth_damping
-    odds = tuning.along_rim + tuning.along_rim_per_adrift * lesson.adrift / lesson.rim
-    walker.along_rim = odds * home / rim / max(1.0, lesson.rim_arcs / lesson.rim)
+    walker.within_unseen = (average.returns / average.unseen_arcs) ** tuning.depth_damping
+    odds = tuning.along_rim + tuning.along_rim_per_unconfirmed * average.unconfirmed / average.rim
+    walker.along_rim = odds * home / rim / max(1.0, average.rim_arcs / average.rim)
     return home
 
 
@@ -81,17 +87,17 @@ def _guess(level: Any) -> Any:
 
 
 @inlined
-def learn_from_draw(lesson: Any, visit: Any, tour: Any, level: Any) -> None:
-    lesson.tier_draws[level] += visit.time
-    lesson.tier_exits[level] += visit.time * visit.to_unseen
+def learn_from_draw(average: Any, visit: Any, tour: Any, level: Any) -> None:
+    average.tier_draws[level] += visit.time
+    average.tier_exits[level] += visit.time * visit.to_unseen
     weight = visit.time * tour.home / (tour.rim * visit.came_weight)
-    lesson.rim += weight
-    lesson.exits += weight * visit.to_unseen
-    lesson.rim_arcs += weight * visit.to_rim
-    lesson.adrift += weight * (visit.anchors == 0)
+    average.rim += weight
+    average.exits += weight * visit.to_unseen
+    average.rim_arcs += weight * visit.to_rim
+    average.unconfirmed += weight * (visit.anchors == 0)
 
 
 @inlined
-def learn_from_unseen(lesson: Any, visit: Any) -> None:
-    lesson.unseen_arcs += visit.time * visit.share * (visit.to_unseen + visit.to_rim)
-    lesson.returns += visit.time * visit.share * visit.to_rim
+def learn_from_unseen(average: Any, visit: Any) -> None:
+    average.unseen_arcs += visit.time * visit.share * (visit.to_unseen + visit.to_rim)
+    average.returns += visit.time * visit.share * visit.to_rim

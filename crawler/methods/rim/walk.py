@@ -8,7 +8,7 @@ from crawler.estimators.rim_tours.visits import TOUR, VISIT
 from crawler.methods.base import Walk
 from crawler.methods.rim.frontier import Frontier
 from crawler.methods.rim.kernel import CLOCK, WALKER, advance
-from crawler.methods.rim.tuning import Tuning, first_lessons
+from crawler.methods.rim.tuning import Tuning, first_averages
 from crawler.walking.path import Path
 
 
@@ -24,7 +24,7 @@ class RimWalk(Walk):
         known, frontier, path = self.known, Frontier(self.known), Path(self.known)
         self.trace.trails.append(path)
         tours, visits = self.trace.table("tours", TOUR), self.trace.table("visits", VISIT)
-        tuning, lessons = self.tuning.as_record(), first_lessons()
+        tuning, averages = self.tuning.as_record(), first_averages()
         clock = np.array([(self.seed, tours.count, 0)], CLOCK)
         walkers = np.zeros(self.settings.walkers, WALKER)
         wanted, earlier = walkers["wanted"], visits.count
@@ -46,7 +46,7 @@ class RimWalk(Walk):
                     frontier.rim,
                     frontier.totals,
                     tuning,
-                    lessons,
+                    averages,
                     clock,
                     walkers,
                     tours.rows,

@@ -8,7 +8,7 @@ import oracles
 from crawler.estimators.rim_tours.visits import TOUR, VISIT
 from crawler.methods.rim import kernel
 from crawler.methods.rim.frontier import Frontier
-from crawler.methods.rim.tuning import Tuning, first_lessons
+from crawler.methods.rim.tuning import Tuning, first_averages
 from crawler.walking.known import KnownGraph
 
 
@@ -25,7 +25,7 @@ def tours_from_one_moment(graph, private, answers, steps):
     tours, visits = np.zeros(steps + 1, TOUR), np.zeros(steps, VISIT)
     clock, walkers = np.array([(1, 0, 0)], kernel.CLOCK), np.zeros(1, kernel.WALKER)
     state = known.nodes, known.arcs, frontier.marks, rim, totals, Tuning().as_record()
-    state += first_lessons(), clock, walkers
+    state += first_averages(), clock, walkers
     kernel.advance(*state, tours, visits, np.zeros(steps, np.int64), 0, steps)
     return known, frontier.marks, tours[: clock[0]["tours"]], visits
 

@@ -98,7 +98,7 @@ def test_a_network_that_mixes_slowly_gives_a_lower_bound(spec):
 def test_draws_that_all_agree_do_not_close_the_interval():
     result = crawler.estimate("star:nodes=5000", 0, budget=100, seed=1)
     assert result["nodes"].value == pytest.approx(5000)
-    assert 5100 < result["nodes"].high < 5400
+    assert result["nodes"].high == math.inf
 
 
 @pytest.mark.parametrize("walkers", [1, 8])
