@@ -15,6 +15,10 @@ ACCUMULATING = ("mean", "share", "median", "quantile", "mixing")
 FUNCTIONS = ("node_functions", "edge_functions", "statistics")
 """The measures that are code, which a log cannot hold."""
 MOST_TOP = 100_000
+_ALWAYS = ("nodes", "edges", "mean_degree", "arcs", "reciprocity")
+_QUANTITY = re.compile(
+    r"(mean|total|share|median|quantile|nodes|mixing|assortativity)\((.+?)(?: ?\| ?(.+))?\)"
+)
 
 
 def _attributes(text: str, metavar: str = "ATTRIBUTE") -> Any:
@@ -74,6 +78,43 @@ class Measures:
         names = [*self.mean, *self.share, *(name for name, _ in self.quantiles()), *self.mixing]
         names += [condition.attribute for condition in self.conditions()]
         return list(dict.fromkeys(names + ([self.by] if self.by else [])))
+
+    def include(self, quantity: str) -> None:
+        """While the measures are being made, add what it takes to estimate the named quantity."""
+        wanted: dict[str, Any] = {}
+        plain, parts = quantity.removeprefix("listed_"), _QUANTITY.fullmatch(quantity)
+        if plain in ("triangles", "transitivity", "clustering", "assortativity"):
+            wanted["assortativity" if plain == "assortativity" else "triangles"] = True
+        elif parts and quantity not in self.statistics:
+            wanted = self._measures_for(*parts.groups())
+        elif plain not in (*_ALWAYS, *self.statistics):
+            raise InputError(
+                f"{quantity!r} is not the name of an estimate, as are edges, share(lang=de) and"
+                " 'mean(posts | lang=de)'"
+            )
+        for name, value in wanted.items():
+            if name in ACCUMULATING:
+                value = tuple(dict.fromkeys([*getattr(self, name), value]))
+            object.__setattr__(self, name, value)
+        Measures.__post_init__(self)
+
+    def _measures_for(self, kind: str, subject: str, conditions: str | None) -> dict[str, Any]:
+        undivided = not (self.where or self.by)
+        wanted: dict[str, Any] = {"where": conditions} if conditions and undivided else {}
+        if kind in ("assortativity", "mixing"):
+            return {"mixing": subject.partition(": ")[0]}
+        if kind == "quantile":
+            return wanted | {kind: re.sub(r", ?(?=[^,]*$)", ":", subject)}
+        if kind == "nodes" or subject in (*self.node_functions, *self.edge_functions):
+            return wanted
+        if kind == "median" or not re.search("[<>=]", subject):
+            return wanted | {"median" if kind == "median" else "mean": subject}
+        (first, *others), own = parse_conditions(subject), self.conditions()
+        if [first, *others] == own or first.attribute == self.by:
+            return wanted
+        if first.operator == "=" and not others:
+            return wanted | {"share": first.attribute}
+        return {"where": subject} if undivided else {}
 
     @property
     def needs_links(self) -> bool:
