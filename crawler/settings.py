@@ -57,6 +57,9 @@ class Limits:
         "5|2%",
         cli=str | None,
     )
+    epsilon_on: str | None = option(
+        "Apply epsilon to this estimate instead, such as 'share(lang=de)'.", "QUANTITY"
+    )
     max_requests: int | None = option("Send at most this many pages and retries in all.", "N")
     patience: float | None = option("Give up on an outage after this long [300].", "SECONDS")
     leave_out: Sequence[NodeId] = option(
@@ -115,6 +118,10 @@ class Settings(Measures, Limits):
     def __post_init__(self) -> None:
         Limits.__post_init__(self)
         Measures.__post_init__(self)
+        if self.epsilon_on is not None:
+            if self.precision is None:
+                raise InputError("`epsilon_on` needs an `epsilon`")
+            self.include(str(self.epsilon_on))
         object.__setattr__(self, "start", tuple(listed(self.start)))
         store_whole(self, "seed", 0, 2**64 - 1)
         store_whole(self, "walkers", 1, MAX_WALKERS)

@@ -10,6 +10,7 @@ import numpy as np
 
 from crawler.estimators.base import Estimator
 from crawler.estimators.bounds import floor, rounded_up
+from crawler.estimators.chosen_quantity import chosen_estimate, chosen_shortfall, named
 from crawler.estimators.intervals import above_proof
 from crawler.result import Cost, Estimate, Forecast
 from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Precision
@@ -84,8 +85,11 @@ class StoppingRule:
         found = sizes[name]
         if not estimator.literal:
             found = above_proof(found, floor(estimator.known, name, found.value))
-        self._readings.append(_Reading(self._schedule.spent(), estimator.trace.steps, found))
         shortfall = estimator.shortfall(found, precision)
+        if (chosen := estimator.settings.epsilon_on) and chosen != name:
+            found = chosen_estimate(estimator, sizes | {name: found}, chosen)
+            shortfall = chosen_shortfall(estimator, found, precision)
+        self._readings.append(_Reading(self._schedule.spent(), estimator.trace.steps, found))
         growth = min(shortfall, 1e6) ** (0.25 / estimator.convergence)
         if shortfall <= 1 and not (estimator.literal or estimator.known.exhausted):
             if self._too_early(sizes["nodes"]):
@@ -133,6 +137,8 @@ def forecast(estimator: Estimator, estimates: dict[str, Estimate], cost: Cost) -
     Error is taken to fall as cost to the power `estimator.convergence`.
     """
     found, settings = estimates[estimator.target], estimator.settings
+    if settings.epsilon_on and settings.precision:
+        return _chosen_forecast(estimator, estimates, settings.precision, cost)
     asked = [(settings.precision, 1.0)] if settings.precision else []
     if settings.epsilon is None and not (asked and estimator.literal):
         asked += [(Precision.parse(text), _WORTH_FORECASTING) for text in ("10%", "5%", "2%", "1%")]
@@ -143,6 +149,19 @@ def forecast(estimator: Estimator, estimates: dict[str, Estimate], cost: Cost) -
                 estimator, str(precision), growth, estimates.get("nodes", found).high, cost
             )
     return None
+
+
+def _chosen_forecast(
+    estimator: Estimator, estimates: dict[str, Estimate], precision: Precision, cost: Cost
+) -> Forecast | None:
+    """For an ε on a quantity that the user named, whose error falls as the root of the cost."""
+    name = estimator.settings.epsilon_on or estimator.target
+    found = named(estimates, name)
+    growth = chosen_shortfall(estimator, found, precision) ** 2 if found else math.inf
+    if not 1 < growth < math.inf:
+        return None
+    nodes = estimates.get("nodes", estimates[estimator.target]).high
+    return _priced(estimator, f"{precision} in {name}", growth, nodes, cost)
 
 
 def _priced(

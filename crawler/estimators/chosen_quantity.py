@@ -16,7 +16,8 @@ _PATIENCE = 1000
 
 def chosen_estimate(estimator: Estimator, sizes: dict[str, Estimate], name: str) -> Estimate:
     """The named estimate as things stand. It is open for as long as the count of nodes is."""
-    sample = estimator.sample() if name not in sizes and sizes["nodes"].bounded else None
+    ready = name not in sizes and sizes[estimator.target].bounded
+    sample = estimator.sample() if ready else None
     if sample is None:
         return sizes.get(name, _OPEN)
     found, failures = Survey(estimator, sample, sizes["nodes"]).estimates()
