@@ -256,8 +256,7 @@ def _served(
     if profile and profile.kinds:
         if private:
             raise InputError("give the private nodes of a two-sided network as `private`")
-        as_arcs = partial(load_graph, source, **reading | {"directed": True})
-        graph = two_sided(graph, tuple(profile.kinds), as_arcs)
+        graph = two_sided(graph, tuple(profile.kinds), partial(load_graph, source, **reading))
     elif profile and profile.directions == ("any",):
         graph = graph.undirected
     elif profile:

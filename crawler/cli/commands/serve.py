@@ -1,3 +1,5 @@
+"""`walkcensus serve`"""
+
 import json
 import signal
 import threading
@@ -12,19 +14,22 @@ from oracles.mock.behaviour import MockOptions
 
 def command(
     graph: Annotated[
-        str, typer.Argument(metavar="GRAPH", help="A graph file, a generator or lesmis.")
+        str, typer.Argument(metavar="GRAPH", help="A graph file, a generator, lesmis or a log.")
     ],
     mock: MockOptions,
     read: SourceOptions,
+    run: Annotated[
+        int | None, typer.Option(metavar="N", help="The run of a log. The latest by default.")
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the address and a start as one JSON line.")
     ] = False,
 ) -> None:
-    """Serve a graph as a mock API, until Ctrl-C."""
-    from oracles.mock.mock_api import MockApi
+    """Serve a graph or a recorded crawl as a mock API, until Ctrl-C."""
+    from crawler.testing import mock_of
     from oracles.mock.service import REQUESTS_PATH, STATS_PATH
 
-    api = MockApi(graph, profile_folder=".", **vars(read), **vars(mock))
+    api = mock_of(graph, run=run, profile_folder=".", **vars(read), **vars(mock))
     stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())

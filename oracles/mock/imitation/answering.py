@@ -11,7 +11,7 @@ from oracles.ids import as_number
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, link_header
 from oracles.mock.imitation.matching import Binding, RequestTemplate
 from oracles.mock.imitation.shapes import path_of, put
-from oracles.mock.served import WHOLE, ListPart, Position
+from oracles.mock.served import WHOLE, ListPart, NotRecorded, Position
 from oracles.protocol import Direction, NodeId
 
 _HANDLE_NAMES = ("login", "handle", "username", "name", "title")
@@ -97,7 +97,7 @@ class Answering:
         """None stands for a node that is gone."""
         route, names = self._endpoint.route, self._asked.names
         if isinstance(route, ManyRoute) and not route.aliased:
-            return MockReply(self._entries(route, [*map(self._find, at_most(route.size, names))]))
+            return MockReply(self._entries(route, at_most(route.size, names)))
         if (node := self._find(names[0])) is None:
             return None
         if isinstance(route, Resolution):
@@ -111,15 +111,20 @@ class Answering:
         or_handle = isinstance(self._endpoint.route, Resolution)
         return self._dialect.readable(self._names.find(text, self._endpoint.kind, or_handle))
 
-    def _entries(self, route: ManyRoute, nodes: list[int | None]) -> Any:
+    def _entries(self, route: ManyRoute, names: list[str]) -> Any:
         """With a `key`, nodes that are gone are left out. Otherwise they are null."""
-        entries = [
-            None
-            if node is None
-            else put(self._entry(route, node), path_of(route.key), self._names.shown(node))
-            for node in nodes
-            if node is not None or not route.key
-        ]
+        entries: list[Any] = []
+        for name in names:
+            try:
+                if (node := self._find(name)) is not None:
+                    entry = self._entry(route, node)
+                    entries.append(put(entry, path_of(route.key), self._names.shown(node)))
+                elif not route.key:
+                    entries.append(None)
+            except NotRecorded as error:
+                if route.graphql is None:  # only GraphQL can report the failure of one entry
+                    raise
+                entries.append(error)
         return put(None, path_of(route.entries), entries)
 
     def _entry(self, route: ManyRoute, node: int) -> Any:

@@ -17,7 +17,7 @@ from oracles.mock.graphql_queries import Selected, selected_fields
 ValuePlace = tuple[Any, ...]
 Spread = dict[ValuePlace, Any]
 
-_FIELD = re.compile(r"\$\{\w+\}|\{(node|nodes|seed)(?::int)?\}")
+_FIELD = re.compile(r"\$\{\w+\}|\{(node|nodes|seed)(?::int|:path)?\}")
 _SIZE_NAME = re.compile(
     r"limit|first|count|take|top|rows|n|(page_?)?size|per[_-]?page|max_?(results|items)", re.I
 )
@@ -40,7 +40,8 @@ class RequestTemplate:
         self.route, self.root = route, root
         path, _, query = route.url.partition("?")
         segments = [unquote(segment) for segment in path.removeprefix("/").split("/")]
-        self._path = spread_path(segments)
+        self._path = _spread_path(segments)
+        self._slashed = next((at for at, text in enumerate(segments) if ":path}" in text), None)
         self.values: Spread = {("query", name): value for name, value in parse_qsl(query)}
         self.values |= spread_field(root) if root else _spread(route.body, ("body",))
         self.values = {
@@ -86,13 +87,20 @@ class RequestTemplate:
                     self.cursor_place = place if value is ... else self.cursor_place
         return bool(self.cursor_place)
 
-    def fits_path(self, path: Spread) -> bool:
-        return path.keys() == self._path.keys() and all(
+    def path_in(self, segments: list[str]) -> Spread | None:
+        """The segments by their places, if they fit. An id with slashes takes up several."""
+        extra, at = len(segments) - len(self._path), self._slashed
+        if at is not None and extra > 0:
+            end = at + extra + 1
+            segments = [*segments[:at], "/".join(segments[at:end]), *segments[end:]]
+        path = _spread_path(segments)
+        fits = path.keys() == self._path.keys() and all(
             self._patterns[place][0].fullmatch(text)
             if place in self._patterns
             else text == self._path[place]
             for place, text in path.items()
         )
+        return path if fits else None
 
     def bind(self, given: Spread, request: MockRequest) -> Binding | None:
         """What the request asks for, or None if it is not this one.
@@ -131,7 +139,7 @@ class RequestTemplate:
         return text.split(route.separator) if joined and isinstance(route, ManyRoute) else [text]
 
 
-def spread_path(segments: list[str]) -> Spread:
+def _spread_path(segments: list[str]) -> Spread:
     return {("path", at): segment for at, segment in enumerate(segments)}
 
 

@@ -20,7 +20,6 @@ from oracles.mock.imitation.matching import (
     Spread,
     fields_under,
     spread_field,
-    spread_path,
     spread_request,
 )
 from oracles.mock.imitation.shapes import keys_not_plain, put, reply_that_means, rules_not_plain
@@ -115,8 +114,9 @@ class ProfileDialect(Dialect):
         paths, base = [request.path], self._base
         if base and request.path[: len(base)] == base:
             paths += [request.path[cut:] or [""] for cut in range(1, len(base) + 1)]
-        for path in map(spread_path, paths):
-            if found := [(end, path) for end in self._endpoints if end.template.fits_path(path)]:
+        for segments in paths:
+            tried = ((end, end.template.path_in(segments)) for end in self._endpoints)
+            if found := [(end, path) for end, path in tried if path]:
                 return found
         return []
 

@@ -11,14 +11,14 @@ from oracles.graph import Graph
 from oracles.ids import id_order
 
 
-def two_sided(graph: Graph, kinds: tuple[str, ...], as_arcs: Callable[[], Graph]) -> Graph:
+def two_sided(graph: Graph, kinds: tuple[str, ...], read_again: Callable[..., Graph]) -> Graph:
     """The graph with each node given one of the two `kinds`.
 
     A node's kind comes from its name, or else from an attribute whose values are the kinds, or
-    NetworkX's `bipartite`. Failing those, `as_arcs()` reads the graph again with directions, and
-    each link goes from the first kind to the second. The two sides' ids may then overlap.
+    NetworkX's `bipartite`. Failing those, each link goes from the first kind to the second, and
+    the two sides' ids may overlap. `read_again(**options)` reads the graph so as to show that.
     """
-    names, count = [*map(str, graph.names.tolist())], graph.node_count
+    names = [*map(str, graph.names.tolist())]
     if all(name.partition(":")[0] in kinds for name in names):
         second = [name.partition(":")[0] == kinds[1] for name in names]
         return _joined(graph, kinds, [name.partition(":")[2] for name in names], second, "names")
@@ -27,7 +27,14 @@ def two_sided(graph: Graph, kinds: tuple[str, ...], as_arcs: Callable[[], Graph]
         if all(str(value) in values for value in column):
             second = [str(value) == values[1] for value in column]
             return _joined(graph, kinds, names, second, f"the attribute {key}")
-    graph = graph if graph.directed else as_arcs()
+    try:
+        graph = read_again(two_sided=True)
+    except InputError:  # it is not a table with two columns
+        graph = graph if graph.directed else read_again(directed=True)
+    else:
+        names = graph.names.tolist()
+        second = [name[0] == "R" for name in names]
+        return _joined(graph, kinds, [name[1:] for name in names], second, "the two columns")
     names, count = [*map(str, graph.names.tolist())], graph.node_count
     blocks = [(tails, heads + count) for tails, heads in graph.pairs()]
     rule = "the ends of each link, in order"

@@ -36,6 +36,7 @@ paging = { style = "relay", info = "links.pageInfo" }
 ALIASED = GRAPHQL.replace("rateLimit { cost } ", "") + "batch = { size = 4 }\n"
 PROFILES = {
     "unpaged": LIST,
+    "slashes": LIST.replace("{node}", "{node:path}") + 'paging = { style = "link" }',
     "url": LIST + 'paging = { style = "url", next = "links.next" }',
     "link": LIST + 'paging = { style = "link" }',
     "numbered link": LIST + 'paging = { style = "link", param = "p" }\ntotal_header = "X-Total"',
@@ -239,3 +240,9 @@ def test_kinds_come_from_an_attribute_unless_it_contradicts_the_links(profile):
     graph.add_edge(0, 1)
     with pytest.raises(InputError, match="links 0 and 1, of one kind"):
         MockApi(graph, profile=profile(TWO_SIDED))
+
+
+def test_a_row_that_joins_equal_ids_of_two_kinds_is_a_link(profile, tmp_path):
+    (tmp_path / "stars.csv").write_text("1,1\n1,2\n2,2\n")
+    graph = MockApi(tmp_path / "stars.csv", profile=profile(TWO_SIDED)).graph
+    assert graph.listed(graph.index("user:1")) == ["repo:1", "repo:2"]
