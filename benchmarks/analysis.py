@@ -4,6 +4,7 @@ python -m benchmarks.analysis skewed              means of heavy-tailed attribut
 python -m benchmarks.analysis questions GRAPH...  subgroups, quantiles, the degree tail and mixing
 python -m benchmarks.analysis sample GRAPH...     a user's statistics, from the replicate weights
 python -m benchmarks.analysis listed GRAPH...     shares, with attributes in the lists and without
+python -m benchmarks.analysis sides GRAPH...      each side of a graph with the attribute `side`
 python -m benchmarks.analysis top GRAPH...        the top 100 nodes
 python -m benchmarks.analysis compare GRAPH...    false alarms between two runs on one network
 python -m benchmarks.analysis speed GRAPH         the time that each measure adds to a replay
@@ -25,7 +26,7 @@ from scipy.stats import gmean
 import crawler
 import oracles
 from crawler.estimators.node_measures import exact_values
-from crawler.formatting import text_table
+from crawler.formatting import number, text_table
 from crawler.measures import Measures
 from oracles.components import largest_component
 from oracles.paged import Offer, PagedMemoryOracle
@@ -89,7 +90,7 @@ def scored(found: Sequence[crawler.Estimate], truth: float) -> Row:
     error = np.sqrt(np.mean((value - truth) ** 2))
     width = np.median((high - low)[bounded]) / 2 / error if bounded.any() and error else None
     return {
-        "Truth": f"{truth:,.4g}",
+        "Truth": number(truth),
         "RMSE": f"{error / abs(truth):.1%}" if truth else f"{error:.2g}",
         "Coverage": f"{covered.mean():.0%}",
         "Bounded": f"{bounded.mean():.0%}",
@@ -223,6 +224,38 @@ def _rmse(results: list[Mapping[str, crawler.Estimate]], name: str, truth: float
     return float(np.sqrt(np.mean((values - truth) ** 2)))
 
 
+class TwoSided:
+    """An oracle that puts each node's attribute `side` before its id."""
+
+    def __init__(self, graph: Any) -> None:
+        self._graph, self._sides = graph, graph.attributes["side"]
+        self.traits = oracles.Traits(local=True, kinds=tuple(sorted(set(self._sides))))
+
+    def name(self, index: int) -> str:
+        return f"{self._sides[index]}:{index}"
+
+    async def neighbours(self, node: str) -> list[str]:
+        index, offsets = int(node.partition(":")[2]), self._graph.offsets
+        return list(
+            map(self.name, self._graph.targets[offsets[index] : offsets[index + 1]].tolist())
+        )
+
+
+def sides(options: argparse.Namespace) -> Iterator[Row]:
+    for network in (Network(source, lambda _: {}) for source in options.graphs):
+        oracle, truth = TwoSided(network.graph), network.truth(share="side")
+        starts = np.random.default_rng(options.seed).choice(network.members, options.runs)
+        results = [
+            crawler.estimate(oracle, oracle.name(start), budget=options.budget, seed=seed).estimates
+            for seed, start in enumerate(starts.tolist(), options.seed)
+        ]
+        for kind in oracle.traits.kinds:
+            found = [estimates[f"nodes({kind})"] for estimates in results]
+            yield {"Graph": network.name, "Side": kind} | scored(
+                found, truth[f"total(side={kind})"]
+            )
+
+
 def top(options: argparse.Namespace) -> Iterator[Row]:
     for network in (Network(source, lambda _: {}) for source in options.graphs):
         graph = network.graph
@@ -286,7 +319,9 @@ def speed(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> None:
-    studies = {f.__name__: f for f in (skewed, questions, sample, listed, top, compare, speed)}
+    studies = {
+        f.__name__: f for f in (skewed, questions, sample, listed, sides, top, compare, speed)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

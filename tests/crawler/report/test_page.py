@@ -18,7 +18,7 @@ from crawler.report import excerpts
 from oracles.errors import InputError
 from oracles.http.profile import token_variable
 from oracles.mock.mock_api import MockApi
-from tests.helpers import METHODS, Lists, Paged, damaged, lesmis_lists, scale_free_lists, walkcensus
+from tests.helpers import Lists, Paged, damaged, lesmis_lists, scale_free_lists, walkcensus
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -40,12 +40,12 @@ def report(db, **options):
     return words(crawler.write_report(db, out=db.with_suffix(".html"), **options))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["auto", "dtrw", "ctrw", "mh"])
 def test_every_method(logged, db, method):
     result = logged(lesmis_lists(), "Myriel", method=method, budget=12).result
     text = report(db)
     for name, found in result.estimates.items():
-        assert f"{name} {number(found.value)} {found.interval()}" in text
+        assert f"{name} {found.written()[0]} {found.interval()}" in text
     for title in ("against queries.", "Discovery.", "Where time went.", "Latency.", "The crawl."):
         assert title in text
 
@@ -55,6 +55,29 @@ def test_an_exact_run_with_the_truth(logged, db):
     text = report(db, truth=crawler.truth("lesmis"))
     for part in ("Exact:", "edges 254 exact 254", "truth, 77", "Gavroche 22", "Tour lengths."):
         assert part in text
+
+
+def test_further_measures_reach_the_page_and_its_methods_paragraph(logged, db):
+    logged("followers:nodes=3000", None, budget=400)
+    measures = {"triangles": True, "by": "language", "median": "degree", "top": 3}
+    result, text = crawler.replay(db, **measures), report(db, **measures)
+    assert f"triangles {result['triangles'].written()[0]}" in text
+    assert result["median(degree | language=0)"].brief() in text
+    assert "{} {:,}".format(*result.top.nodes[0]) in text
+    for part in ("Nodes by language.", "could have been missed", "Woodruff, R. S. (1952)"):
+        assert part in text
+    assert " ".join(crawler.methods_text(db, **measures).split()) in text
+    assert "400 neighbour lists in 400 requests" in text
+
+
+def test_a_source_that_pages_is_reported_in_requests_and_hours(logged, db):
+    oracle = Paged(scale_free_lists(), 10)
+    oracle.traits = oracles.Traits(page_size=10, rates=((1000, 7200.0),))
+    logged(oracle, 0, max_requests=500)
+    text = report(db)
+    assert "requests 500 60 min at the source's rate" in text
+    assert "Nodes against requests." in text
+    assert "against queries" not in text
 
 
 def test_one_query_is_a_lower_bound(logged, db):
