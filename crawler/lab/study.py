@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crawler.formatting import number, printable, text_table
+from crawler.formatting import duration, number, printable, text_table
 from crawler.lab.cells import Cell
 from crawler.lab.experiment import Outcome
 from crawler.lab.scores import Need, Score, estimates_of, need, score
@@ -271,15 +271,10 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _duration(hours: float) -> str:
-    amount, unit = (hours, "hour") if hours >= 1 else (60 * hours, "minute")
-    return f"{(shown := number(float(f'{amount:.2g}')))} {unit}{'s' * (shown != '1')}"
-
-
 def _advice(need: Need, units: list[str]) -> str:
     def amount(cost: float) -> str:
         return number(float(f"{cost:.2g}") if need.relation == "about" else round(cost))
 
     costs = ", ".join(f"{amount(getattr(need, unit))} {unit}" for unit in units)
-    time = "" if need.hours is None else f" ({_duration(need.hours)})"
+    time = "" if need.hours is None else f" ({duration(3600 * need.hours, 2)})"
     return f"  {need.series.label} needs {need.relation} {costs}{time}"

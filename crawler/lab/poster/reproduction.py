@@ -33,8 +33,8 @@ TABLES = [(starts, quantity) for starts in (SINGLES, WITH_SUPERNODE) for quantit
 FIGURES = [(SINGLES, 100_000), (WITH_SUPERNODE, 50_000)]
 
 
-class Comparison(NamedTuple):
-    """One walk from one start: exact, and as measured on the tours of many runs."""
+class ReturnTimeRow(NamedTuple):
+    """A table's row for one walk from one start: exact, and as measured on the tours of many runs."""
 
     degree: int
     mean: float
@@ -45,7 +45,7 @@ class Comparison(NamedTuple):
     simulated_steps: int
 
 
-def compare(graph: Graph, start: tuple[NodeId, ...], quantity: str, seed: int) -> Comparison:
+def compare(graph: Graph, start: tuple[NodeId, ...], quantity: str, seed: int) -> ReturnTimeRow:
     planned = plan(graph, start, epsilon=EPSILON)
     exact = getattr(planned, quantity)
     tours = round(TABLE_STEPS * exact.tours / exact.steps)
@@ -53,7 +53,7 @@ def compare(graph: Graph, start: tuple[NodeId, ...], quantity: str, seed: int) -
     found = [crawl(tours=tours, seed=seed * TABLE_RUNS + r)[quantity] for r in range(TABLE_RUNS)]
     scale = planned.degree / 2 if quantity == "edges" else planned.degree  # estimate per unit time
     variance = tours * fmean((each.standard_error / scale) ** 2 for each in found)
-    return Comparison(
+    return ReturnTimeRow(
         planned.degree,
         exact.mean,
         exact.mean + (fmean(each.value for each in found) - exact.value) / scale,
@@ -98,7 +98,7 @@ def _label(key: str, start: tuple[NodeId, ...]) -> str:
     return f"{key}: {start[0] if len(start) == 1 else 'the top three hubs'}"
 
 
-def _shown(label: str, row: Comparison) -> dict[str, str]:
+def _shown(label: str, row: ReturnTimeRow) -> dict[str, str]:
     return {
         "start": label,
         "degree": str(row.degree),

@@ -208,7 +208,7 @@ def test_on_a_paging_source_requests_rise_and_the_advice_is_in_hours():
     ]
     (need,) = study.needs()
     assert need.hours == pytest.approx(need.requests / 3600)
-    assert re.search(r"tours needs [a-z ]+ [\d,]+ requests \(\d+ minutes\)", str(study))
+    assert re.search(r"tours needs [a-z ]+ [\d,]+ requests \(\d+ min", str(study))
 
 
 def test_each_source_in_a_grid_is_what_its_label_says():
