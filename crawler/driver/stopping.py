@@ -61,8 +61,14 @@ class _Reading(NamedTuple):
 
 
 class StoppingRule:
-    """The stops that depend on what a run has found. A resumed run that is catching up with its
-    log goes on past them, so `reason` may be asked again after it has given one."""
+    """The stops that depend on what a run has found.
+
+    A narrow interval is not enough to stop on, since a run that is shut in a corner of a network
+    sizes that corner precisely. The poster's estimators, which are `literal`, ask for no more.
+
+    A resumed run that is catching up with its log goes on past the stops, so `reason` may be asked
+    again after it has given one.
+    """
 
     def __init__(self, estimator: Estimator) -> None:
         self._estimator, self._precision = estimator, estimator.settings.precision
@@ -112,10 +118,8 @@ class StoppingRule:
         """Whether every interval since half the cost was bounded, and overlaps the latest."""
         now = self._readings[-1]
         for then in reversed(self._readings):
-            if (
-                not then.found.low <= now.found.high
-                or not now.found.low <= then.found.high < math.inf
-            ):
+            overlaps = max(then.found.low, now.found.low) <= min(then.found.high, now.found.high)
+            if not overlaps or then.found.high == math.inf:
                 return False
             if 2 * then.spent <= now.spent or _FREE_STEPS * then.steps < now.steps:
                 return True
@@ -145,9 +149,8 @@ def forecast(estimator: Estimator, estimates: dict[str, Estimate], cost: Cost) -
     for precision, least in asked:
         growth = estimator.shortfall(found, precision) ** (1 / estimator.convergence)
         if least < growth < math.inf:
-            return _priced(
-                estimator, str(precision), growth, estimates.get("nodes", found).high, cost
-            )
+            nodes = estimates.get("nodes", found).high
+            return _priced(estimator, str(precision), growth, nodes, cost)
     return None
 
 
@@ -181,4 +184,8 @@ def _priced(
             unit = "requests"
     spent = max(cost.requests, known.replies) if unit == "requests" else getattr(cost, unit)
     amount = rounded_up(max(spent * growth, spent + 1))
-    return Forecast(precision, amount, unit)
+    rates = () if unit == "steps" else estimator.traits.rates
+    # A rate that allows the whole run within one of its periods never makes it wait.
+    paces = [seconds / count for count, seconds in rates if count < amount]
+    hours = (amount - spent) * max(paces) / 3600 if paces else None
+    return Forecast(precision, amount, unit, hours)

@@ -3,9 +3,9 @@ import math
 import pytest
 
 import crawler
-from crawler.driver.stopping import StoppingRule
+from crawler.driver.stopping import StoppingRule, forecast
 from crawler.estimators.base import Estimator
-from crawler.result import Estimate
+from crawler.result import Cost, Estimate
 from crawler.settings import Settings
 from crawler.walking.known import KnownGraph
 from crawler.walking.trace import Trace
@@ -81,3 +81,11 @@ def test_a_forecast_comes_true_and_is_in_requests_if_the_source_pages():
     assert forecast.unit == "requests"
     spent = crawler.estimate(oracle, **options).cost.requests
     assert spent / 2 < forecast.amount < spent * 2
+
+
+def test_a_forecast_gives_the_hours_that_the_slowest_binding_rate_allows():
+    estimator = Scripted(None, None, epsilon="5%")
+    estimator.traits = Traits(rates=((10, 1), (1000, 3600), (100_000, 86_400 * 100)))
+    found = forecast(estimator, {"nodes": Estimate(100, 90, 110)}, Cost(requests=2000))
+    assert (found.amount, found.unit) == (12_000, "requests")  # (1.1 × 10/90 ÷ 5%)² times 2,000
+    assert found.hours == pytest.approx(10)
