@@ -1,14 +1,18 @@
 """A two-sided network behind Ariadne, a real GraphQL server library."""
 
+import asyncio
+
 import networkx as nx
 import pytest
 from ariadne import ObjectType, QueryType, graphql_sync, make_executable_schema
 from graphql import GraphQLError
 
 import crawler
+from crawler.testing import mock_of
 from oracles import BatchTooLarge, InputError, NodeUnavailable, OracleError, Page, RequestFailed
 from oracles.http.probing import probe
 from oracles.testing import check_oracle
+from tests.helpers import COMMAND
 from tests.scripted import scripted, status, whole_list
 
 SCHEMA = """
@@ -70,6 +74,10 @@ def failure(code=None):
 
 
 def serving(errors=None):
+    return scripted(answering(errors))
+
+
+def answering(errors=None):
     """`errors` holds what goes wrong: under a node, `(node, field)`, or `(node, "listed")`."""
     errors = errors or {}
     query, thing = QueryType(), ObjectType("Thing")
@@ -99,7 +107,7 @@ def serving(errors=None):
         valid, body = graphql_sync(schema, await request.json())
         return status(200 if valid else 400, body)
 
-    return scripted(reply)
+    return reply
 
 
 async def test_a_two_sided_network_is_crawled_exactly(profile):
@@ -108,6 +116,50 @@ async def test_a_two_sided_network_is_crawled_exactly(profile):
     readable = GRAPH.subgraph(set(GRAPH) - {"user:3"})
     assert (result["nodes"].value, result["edges"].value) == (len(readable), readable.size())
     assert result.cost.requests == len(server.seen)
+
+
+async def test_a_crawl_survives_a_kill_and_renewals_and_is_served_back(
+    profile, tmp_path, monkeypatch
+):
+    """A token is good for three requests, and a refresh token works once."""
+    answer, stuck, state = answering(), asyncio.Event(), {"issued": 0, "uses": 0}
+
+    async def reply(request):
+        if request.path == "/token":
+            if (await request.post())["refresh_token"] != f"refresh-secret-{state['issued']}":
+                return status(400, {"error": "invalid_grant"})
+            state.update(issued=state["issued"] + 1, uses=0)
+            return {f"{k}_token": f"{k}-secret-{state['issued']}" for k in ("access", "refresh")}
+        if state["issued"] == 2 and not stuck.is_set():
+            stuck.set()
+            await asyncio.Event().wait()
+        state["uses"] += 1
+        current = request.headers["Authorization"] == f"Bearer access-secret-{state['issued']}"
+        if current and state["uses"] <= 3:
+            return await answer(request)
+        return {"errors": [{"message": "Expired", "extensions": {"code": "UNAUTHENTICATED"}}]}
+
+    monkeypatch.setenv("REFRESH", "refresh-secret-0")
+    renewal = '[auth.renew]\ngrant = "refresh_token"\nurl = "/token"\nrefresh_env = "REFRESH"\n'
+    path, db = tmp_path / "api.toml", tmp_path / "log.db"
+    async with scripted(reply) as server:
+        profile(PROFILE + renewal, server.url)
+        words = [path, "--base-url", server.url, "--start", "user:1", "--db", db, "--quiet"]
+        crawl = await asyncio.create_subprocess_exec(*COMMAND, "estimate", *words, "--budget=100")
+        try:
+            await asyncio.wait_for(stuck.wait(), 120)
+        finally:
+            crawl.kill()
+            await crawl.wait()
+        result = await crawler.resume_async(db)
+    assert state["issued"] >= 3
+    assert b"-secret-" not in b"".join(file.read_bytes() for file in tmp_path.glob("log.db*"))
+
+    async with mock_of(db, profile=path) as api:
+        again = await crawler.estimate_async(api.oracle(), "user:1", budget=100)
+    for found in (result, again):
+        sizes = [found[name].value for name in ("nodes(user)", "nodes(repo)", "edges")]
+        assert sizes == [12, 6, GRAPH.size()]
 
 
 async def test_batches_counts_and_pages_agree(profile):
