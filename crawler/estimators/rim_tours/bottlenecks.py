@@ -18,16 +18,16 @@ from crawler.walking.known import KnownGraph
 _MEMORY = 12
 """A sign counts until the cost has grown this many times, when its tours are no longer scored."""
 
-_LEAST_TOURS, _LEAST_SHARE_GOING_ON = 10, 0.1
-_SMALL_NETWORK = 25_000
-_REBOUND, _LEAST_ANSWERS = 4, 64
-_TRAPPED_STEPS, _TRAPPED_TIMES_TYPICAL = (50, 250), 12
+_LEAST_TOURS, _LEAST_SHARE_GOING_ON = 10, 0.1  # in a dense network about a quarter go on
+_SMALL_NETWORK = 25_000  # the sites of a web crawl that misled runs were smaller
+_REBOUND, _LEAST_ANSWERS = 4, 64  # before 64 answers, finding the first hubs looks the same
+_TRAPPED_STEPS, _TRAPPED_TIMES_TYPICAL = (50, 250), 12  # the least and most, whatever is typical
 
 
 def sign_of_bottleneck(known: KnownGraph, tours: Array, visits: Array, pool: Pool) -> str | None:
     """The first sign found, as a clause. `tours` and `visits` include those that are not scored."""
     if _rim_leads_nowhere(pool):
-        return "nearly every node drawn so far leads nowhere new, and one that does could lead far"
+        return "too few tours have gone beyond the nodes already listed, and one could go far"
     if _is_one_neighbourhood(known, pool):
         return "one node lists most of the nodes met, so they may be only its neighbourhood"
     if _discovery_rebounded(tours):

@@ -35,12 +35,12 @@ def estimates(pool: Pool, confidence: float, doubted: bool) -> dict[str, Estimat
     found = {
         "nodes": _interval(trimmed.nodes, raw.nodes, confidence, slack, widening),
         "edges": _interval(trimmed.edges, raw.edges, confidence, slack, widening),
+        "mean_degree": on_log_scale(2 * blocks.edges / blocks.nodes, confidence, stretch(pool)),
     }
     if doubted:
         # Tours from before a bottleneck, pooled with those after it, can also run high.
-        found = {name: replace(e, low=e.low / 2, high=math.inf) for name, e in found.items()}
-    mean_degree = on_log_scale(2 * blocks.edges / blocks.nodes, confidence, stretch(pool))
-    return found | {"mean_degree": mean_degree}
+        return {name: replace(e, low=e.low / 2, high=math.inf) for name, e in found.items()}
+    return found
 
 
 def stretch(pool: Pool) -> float:

@@ -39,7 +39,12 @@ class RimTours(Estimator):
     def notes(self) -> list[str]:
         pool = self._pool()
         doubt = pool and not self.known.exhausted and self._doubt(pool)
-        return [f"There is no upper bound, because {doubt}."] if doubt else []
+        if not doubt:
+            return []
+        return [
+            f"There is no upper bound, because {doubt}.",
+            *["Means and shares describe only the part reached."] * self.settings.needs_sample,
+        ]
 
     def unseen_links(self) -> float | None:
         """A tour takes a link of weight w on average w/H times, H being the weight of home."""

@@ -47,7 +47,7 @@ def test_a_celebrity_s_audience_is_not_taken_for_the_network():
     oracle = oracles.MemoryOracle("celebrity:nodes=50001,fans=30000,ties=30")
     runs = [crawler.estimate(oracle, 50_000, budget=300, seed=seed) for seed in range(6)]
     assert all(run.verdict == "lower bound" and run["nodes"].low > 29_000 for run in runs)
-    assert sum("leads nowhere" in doubt(run) for run in runs) >= 3
+    assert sum("too few tours" in doubt(run) for run in runs) >= 3
 
 
 def test_one_page_s_neighbourhood_is_not_taken_for_the_network():
@@ -55,7 +55,7 @@ def test_one_page_s_neighbourhood_is_not_taken_for_the_network():
     site.add_edges_from(("home", page) for page in range(0, 3000) if page % 4)
     result = crawler.estimate(oracles.MemoryOracle(site), "home", budget=500, seed=1)
     assert "neighbourhood" in doubt(result)
-    assert result["edges"].high == math.inf
+    assert result["edges"].high == result["mean_degree"].high == math.inf
 
 
 @pytest.mark.parametrize("spec", ["er:nodes=2000,degree=100", "pa:nodes=20000,links=3"])
