@@ -14,6 +14,8 @@ TokenProblem = Literal["missing", "invalid", "expired"]
 USUAL_LIFETIME = 3600
 """The seconds promised for a token that in fact never expires."""
 
+USUAL_SECRET = "mock"
+
 _REFRESH_LIFETIME = 90 * 86400
 
 
@@ -66,13 +68,14 @@ class TokenIssuer:
     """The tokens that the mock has given out.
 
     `secret` is both a first token and the credential that buys more, whether it is sent as a
-    client secret, a password or a refresh token. If there is none, any credential will do.
+    client secret, a password or a refresh token. If there is none, any credential will do, and the
+    first token is `USUAL_SECRET`.
     """
 
     def __init__(self, secret: str | None, lifetime: int | None) -> None:
         self.required = secret is not None or lifetime is not None
         self.lifetime = lifetime or USUAL_LIFETIME
-        self._secret = secret
+        self._secret, self._first = secret, secret or USUAL_SECRET
         self._lasts = lifetime or math.inf
         self._expiry: dict[str, float] = {}
 
@@ -80,7 +83,7 @@ class TokenIssuer:
         """Why a request with this token is refused, if it is."""
         if not self.required:
             return None
-        if token == self._secret:  # its life starts when it is first used
+        if token == self._first:  # its life starts when it is first used
             self._expiry.setdefault(token, time.monotonic() + self._lasts)
         if token not in self._expiry:
             return "invalid" if token else "missing"
@@ -100,7 +103,7 @@ class TokenIssuer:
     def expire(self) -> None:
         """End the life of every access token so far."""
         self.required = True
-        self._expiry = dict.fromkeys([*self._expiry, *filter(None, [self._secret])], -math.inf)
+        self._expiry = dict.fromkeys([*self._expiry, self._first], -math.inf)
 
     def _sealed(self, claims: str, use: str) -> str:
         """A JWT, as Bluesky's clients read the expiry from theirs. Since it is signed with the

@@ -22,6 +22,7 @@ from oracles.http import is_url
 from oracles.http.oracle import HttpOracle
 from oracles.http.profile import Profile, load_profile, token_variable
 from oracles.memory import MemoryOracle
+from oracles.mock.access import USUAL_SECRET
 from oracles.mock.behaviour import MockOptions
 from oracles.mock.dialects import BY_NAME
 from oracles.mock.imitation.offered import profile_text
@@ -191,14 +192,15 @@ class MockApi:
     @property
     def environment(self) -> dict[str, str]:
         """The environment variables from which a crawl of this server takes its credentials."""
-        source, secret = self.source, self.options.token or "mock"
+        source, secret = self.source, self.options.token or USUAL_SECRET
         auth = None if is_url(source) else load_profile(source).auth
         if auth and auth.renew and (self.options.token_lifetime or not auth.env):
             renew = auth.renew
             names = {renew.client_id_env: "mock", renew.client_secret_env: secret}
             return {name: v for name, v in (names | {renew.refresh_env: secret}).items() if name}
-        variable, required = token_variable(source), auth and auth.required
-        return {variable: secret} if variable and (self.options.token or required) else {}
+        variable = token_variable(source)
+        needed = self.options.token or self.options.token_lifetime or (auth and auth.required)
+        return {variable: secret} if variable and needed else {}
 
     @property
     def command(self) -> str:

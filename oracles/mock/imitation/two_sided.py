@@ -27,18 +27,22 @@ def two_sided(graph: Graph, kinds: tuple[str, ...], read_again: Callable[..., Gr
         if all(str(value) in values for value in column):
             second = [str(value) == values[1] for value in column]
             return _joined(graph, kinds, names, second, f"the attribute {key}")
-    try:
-        graph = read_again(two_sided=True)
-    except InputError:  # it is not a table with two columns
-        graph = graph if graph.directed else read_again(directed=True)
-    else:
-        names = graph.names.tolist()
+    if columns := _if_it_applies(read_again, two_sided=True):
+        names = columns.names.tolist()
         second = [name[0] == "R" for name in names]
-        return _joined(graph, kinds, [name[1:] for name in names], second, "the two columns")
+        return _joined(columns, kinds, [name[1:] for name in names], second, "the two columns")
+    graph = graph if graph.directed else _if_it_applies(read_again, directed=True) or graph
     names, count = [*map(str, graph.names.tolist())], graph.node_count
     blocks = [(tails, heads + count) for tails, heads in graph.pairs()]
-    rule = "the ends of each link, in order"
+    rule = "the ends of each arc" if graph.directed else "two copies of every node"
     return _relabelled(graph, kinds, names * 2, np.arange(2 * count) >= count, blocks, rule)
+
+
+def _if_it_applies(read: Callable[..., Graph], **option: bool) -> Graph | None:
+    try:
+        return read(**option)
+    except InputError:  # the source has been read without the option, so that is the cause
+        return None
 
 
 def _joined(

@@ -246,3 +246,8 @@ def test_a_row_that_joins_equal_ids_of_two_kinds_is_a_link(profile, tmp_path):
     (tmp_path / "stars.csv").write_text("1,1\n1,2\n2,2\n")
     graph = MockApi(tmp_path / "stars.csv", profile=profile(TWO_SIDED)).graph
     assert graph.listed(graph.index("user:1")) == ["repo:1", "repo:2"]
+
+
+def test_a_graph_with_no_sides_is_served_with_each_node_as_both_kinds(profile):
+    graph = MockApi(nx.cycle_graph(3), profile=profile(TWO_SIDED)).graph
+    assert graph.listed(graph.index("user:0")) == ["repo:1", "repo:2"]

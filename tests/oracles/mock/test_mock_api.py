@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -149,3 +150,15 @@ def test_serve_prints_a_command_that_crawls_it(tmp_path):
         assert result["estimates"]["edges"]["value"] == 254
         assert f"requests {result['cost']['requests']}," in serve.stderr.read()
     assert serve.returncode == 0
+
+
+async def test_a_token_expires_some_time_after_its_first_use(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("oracles.mock.access.time", clock)
+    async with MockApi("lesmis", dialect="gitea", token_lifetime=3600) as api:
+        monkeypatch.setenv("GITEA_TOKEN", api.environment["GITEA_TOKEN"])
+        async with api.oracle() as oracle:
+            assert (await oracle.page("Napoleon", "in", None)).ids == ["Myriel"]
+            clock.monotonic = lambda: 3600.0
+            with pytest.raises(OracleError, match="access refused"):
+                await oracle.page("Napoleon", "in", None)
