@@ -7,7 +7,7 @@ from crawler.estimators.base import Estimator
 from oracles.errors import InputError
 
 _ESTIMATORS = {
-    "auto": ["rim_tours.estimator:RimTours"],
+    "auto": ["rim_tours.estimator:RimTours", "paged.paged_estimator:PagedTours"],
     "rim-tours": ["rim_tours.estimator:RimTours"],
     "tours": ["return_times:MeanTimeTours"],
     "dtrw": ["return_times:DiscreteTours"],

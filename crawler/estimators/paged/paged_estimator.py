@@ -1,0 +1,173 @@
+"""Paged tours as the driver sees their estimates."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from crawler.estimates import Estimate
+from crawler.estimators.base import SIZES, Estimator
+from crawler.estimators.bounds import unseen_links
+from crawler.estimators.intervals import jackknife, of_share
+from crawler.estimators.paged import rows
+from crawler.estimators.paged.giants import Assumed
+from crawler.estimators.paged.network import NetworkCounts
+from crawler.estimators.paged.scored import ScoredVisits
+from crawler.estimators.paged.weighting import weighted_nodes
+from crawler.estimators.sample import Sample
+from crawler.formatting import number, percent
+
+# Set so that 95% intervals cover about 95% of the time on the tuning graphs of docs/paging.md.
+_LEAST_BLOCKS, _LEAST_TOURS = 4, 12
+_TRIM = 0.7
+_LARGEST_BLOCK = 1.5
+_OPEN_AT_ALLOWANCE, _WIDENING = 1 / 3, 0.4
+_STRETCH = 1.1
+_LINK_WEIGHT = 0.4  # as for rim tours
+_WORTH_A_NOTE = 0.001
+
+
+class Findings:
+    """The counts from a trace as it stood, before and after the heaviest blocks were trimmed."""
+
+    def __init__(self, scored: ScoredVisits) -> None:
+        self.scored, self.raw = scored, NetworkCounts(scored)
+        nodes = self.raw.nodes.amounts
+        gains = nodes[0] - nodes[1:]
+        limit = _TRIM * np.linalg.norm(np.sort(gains)[:-1])
+        self.counts = self.raw
+        if 0 < limit < gains.max():
+            scored.trim(limit / np.maximum(gains, limit))
+            self.counts = NetworkCounts(scored)
+
+    def widening(self) -> float:
+        """If the tours that found the unseen used much of their allowance, longer ones were cut
+        short, and the counts run low by an amount that cannot be seen."""
+        scored, visits = self.scored, self.scored.visits
+        if np.count_nonzero(scored.draws & (visits["share"] > 0)) < _LEAST_TOURS:
+            return math.inf
+        steps = np.bincount(visits["tour"], visits["came"] != rows.SIDE_VISIT)[visits["tour"]]
+        found = scored.on_path * scored.unseen * scored.planned
+        used = found @ (steps / scored.stage("allowance")) / found.sum() if found.any() else 0.0
+        load = float(used / _OPEN_AT_ALLOWANCE) ** 2
+        return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf
+
+    def open_giants(self) -> int:
+        """The lists that are unfinished, with nothing to say how long they are."""
+        stages, visits = self.scored.stages, self.scored.visits
+        late = self.scored.tours["stage"] == len(stages) - 1
+        late &= (visits["outcome"] == rows.FOUND_GIANT) & (visits["target_count"] < 0)
+        return int(stages[-1]["open_giants"]) or int(late.any())
+
+
+class PagedTours(Estimator):
+    """The estimator that counts the core exactly, what tours can reach from their visits, and what
+    lies behind giants from a model and from counts."""
+
+    walks = ("paged-tours",)
+    stops_when_exhausted = True
+    caution = 1.2
+    convergence = 0.7
+    cost_unit = "requests"
+    _latest: tuple[tuple[int, int], Findings | None] | None = None
+
+    def _findings(self) -> Findings | None:
+        """None while there is too little to score."""
+        stages, tours = self.trace.table("stages", rows.STAGE), self.trace.table("tours", rows.TOUR)
+        visits = self.trace.table("visits", rows.VISIT)
+        if self._latest is None or self._latest[0] != (stages.count, visits.count):
+            scored = ScoredVisits(stages.filled, tours.filled, visits.filled)
+            usable = len(set(scored.blocks[scored.visits["share"] > 0].tolist())) >= _LEAST_BLOCKS
+            self._latest = (stages.count, visits.count), Findings(scored) if usable else None
+        return self._latest[1]
+
+    def size(self) -> dict[str, Estimate]:
+        found = self._findings()
+        if found is None:
+            return dict.fromkeys(SIZES, Estimate.at_least(0))
+        counts, raw, directed = found.counts, found.raw, {}
+        edges, raw_edges = counts.links, raw.links
+        if len(self.traits.directions) > 1:
+            returned = counts.reciprocity()
+            draws = len(found.scored.visits)
+            directed = {
+                "arcs": self._interval(found, edges, raw_edges),
+                "reciprocity": of_share(returned, self.settings.confidence, draws, _STRETCH),
+            }
+            edges = edges._replace(amounts=edges.amounts * (1 - returned / 2))
+            raw_edges = raw_edges._replace(amounts=raw_edges.amounts * (1 - returned / 2))
+        return {
+            "nodes": self._interval(found, counts.nodes, raw.nodes),
+            "edges": self._interval(found, edges, raw_edges),
+            "mean_degree": self._mean_degree(found, edges),
+        } | directed
+
+    def _interval(self, found: Findings, counted: Assumed, raw: Assumed) -> Estimate:
+        """A jackknife on the log scale, with the range of the assumed part added in quadrature.
+
+        What a run misses is a rare, large tour. So the upper end is worked out without trimming,
+        and allows for one more block that is larger than any met.
+        """
+        scored, confidence = found.scored, self.settings.confidence
+        logs, raw_logs, value = np.log(counted.amounts), np.log(raw.amounts), counted.amounts[0]
+        error, multiple = jackknife(logs[1:], confidence)
+        raw_error, _ = jackknife(raw_logs[1:], confidence)
+        upward = math.hypot(raw_error, _LARGEST_BLOCK * (raw_logs[0] - raw_logs[1:].min()))
+        # Draws that all agree prove little: a few rim nodes may yet be private, or lead on.
+        rim = scored.known("rim")[0] + scored.known("counted_rim")[0]
+        slack = -math.log(1 - confidence) * rim / scored.draws.sum() / found.counts.nodes.amounts[0]
+        less = -math.log(max(1 - counted.below / value, 1e-3))
+        down = max(math.hypot(multiple * error, less), slack)
+        up = max(math.hypot(multiple * upward, math.log1p(counted.above / value)), slack)
+        high = max(raw.amounts[0], value) * math.exp(min(up, 100)) * found.widening()
+        high = math.inf if found.open_giants() else high
+        return Estimate(float(value), float(value * math.exp(-down)), float(high), value * error)
+
+    def _mean_degree(self, found: Findings, edges: Assumed) -> Estimate:
+        nodes = found.counts.nodes
+        logs = np.log(2 * edges.amounts / nodes.amounts)
+        error, multiple = jackknife(logs[1:], self.settings.confidence, self._stretch(found))
+        down, up = (
+            math.hypot(multiple * error, math.log1p(a / nodes.amounts[0]), b / edges.amounts[0])
+            for a, b in ((nodes.above, edges.below), (nodes.below, edges.above))
+        )
+        value = math.exp(logs[0])
+        estimate = Estimate(value, value / math.exp(down), value * math.exp(up), value * error)
+        # Any number of nodes with one link each may lie behind a list of unknown length.
+        return replace(estimate, low=min(estimate.low, 2)) if found.open_giants() else estimate
+
+    def _stretch(self, found: Findings) -> float:
+        return _STRETCH * math.sqrt(min(found.widening(), 2))
+
+    def sample(self) -> Sample | None:
+        found = self._findings()
+        return weighted_nodes(self.known, found.counts, self._stretch(found)) if found else None
+
+    def counts(self) -> dict[str, int]:
+        return {"tours": self.trace.table("tours", rows.TOUR).count}
+
+    def notes(self) -> list[str]:
+        found = self._findings()
+        if found is None or self.known.exhausted:
+            return []
+        counts, latest, notes = found.counts, found.scored.stages[-1], []
+        stranded, links = counts.behind.stranded.amounts[0], counts.behind.links.amounts[0]
+        shares = stranded / counts.nodes.amounts[0], max(links, 0) / counts.links.amounts[0]
+        if max(shares) > _WORTH_A_NOTE:
+            notes.append(
+                f"Some lists are too long to read ({latest['giants']:,} known). What lies behind"
+                f" them rests on an assumption: about {number(stranded)} nodes that have no other"
+                f" links ({percent(shares[0])} of all), and {percent(shares[1])} of the links."
+            )
+        if count := found.open_giants():
+            notes.append(
+                f"There is no upper bound while a long list is unfinished ({count:,} now) and the"
+                " source gives no length for it that whole lists have borne out."
+            )
+        return notes
+
+    def unseen_links(self) -> float | None:
+        """A tour takes a link of weight w on average w/H times, H being the weight of home."""
+        found = self._findings()
+        crossings = float((1 / found.scored.home[found.scored.draws]).sum()) if found else 0
+        return unseen_links(_LINK_WEIGHT * crossings, self.settings.confidence)

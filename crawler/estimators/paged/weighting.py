@@ -1,0 +1,72 @@
+"""Paged tours as a weighted sample of nodes."""
+
+import numpy as np
+
+from crawler.estimators.paged.network import NetworkCounts
+from crawler.estimators.paged.rows import UNSEEN
+from crawler.estimators.paged.scored import quotient
+from crawler.estimators.sample import Sample
+from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
+
+
+def weighted_nodes(known: KnownGraph, counts: NetworkCounts, stretch: float) -> Sample:
+    """Each part of the sample is scaled, row by row, to the estimate of that part's size.
+
+    The stranded are stood for by the visited nodes that are most like them. The replicates differ
+    in how many there are, by as much as that is in doubt.
+    """
+    reach, stranded = counts.reach, counts.behind.stranded
+    scored, visits = reach.scored, reach.visits
+    visited = visits["share"] > 0
+    parts = [_core(known, counts), _giants(known, counts)]
+    for zone, size in ({UNSEEN: reach.unseen_nodes} | reach.rim_nodes).items():
+        chosen = np.flatnonzero(visited & (visits["zone"] == zone))
+        parts.append(
+            (visits["node"][chosen], _scaled(scored.rows(scored.with_sides, chosen), size))
+        )
+    alike = np.flatnonzero(counts.behind.likes)
+    signs = np.r_[0, (-1.0) ** np.arange(scored.block_count)] / np.sqrt(scored.block_count)
+    size = np.maximum(stranded.amounts + signs * (stranded.below + stranded.above) / 4, 0)
+    weights = reach.node_weights(alike) * counts.behind.likes[alike]
+    parts.append((visits["node"][alike], _scaled(weights, size)))
+
+    nodes, columns = np.unique(np.concatenate([part[0] for part in parts]), return_inverse=True)
+    weights = np.empty((len(size), len(nodes)))
+    for row in range(len(size)):
+        weights[row] = np.bincount(columns, np.hstack([part[1][row] for part in parts]))
+    return Sample(nodes, _scaled(weights, counts.nodes.amounts), stretch=stretch)
+
+
+def _scaled(weights: Array, sizes: Array) -> Array:
+    scaled: Array = weights * quotient(sizes, weights.sum(axis=1), 0)[:, None]
+    return scaled
+
+
+def _core(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
+    """A node of the core counts in full in each tour that began since it was read."""
+    scored = counts.reach.scored
+    draws = np.flatnonzero(scored.draws)
+    draws = draws[np.argsort(scored.tours["stage"][draws], kind="stable")]
+    since = np.cumsum(scored.rows(scored.draws, draws)[:, ::-1], axis=1)[:, ::-1]
+    answers = scored.stage("answers")[draws]
+    nodes = np.array(known.answered[: int(answers[-1])], np.int32)
+    arcs = known.arcs[: known.arc_count]
+    live = np.bincount(
+        arcs["source"][arcs["twin"] != np.arange(len(arcs))], minlength=known.node_count
+    )
+    places = np.flatnonzero(live[nodes])
+    weights = since[:, np.searchsorted(answers, places, "right")]
+    return nodes[places], _scaled(weights, scored.known("core"))
+
+
+def _giants(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
+    """Those known at the end stand for all."""
+    reach = counts.reach
+    latest = reach.scored.stages[-1]
+    unread = ~known.nodes["asked"][: known.node_count]
+    reports = known.counts if latest["uses_counts"] else known.totals
+    giants = unread & (reports[: known.node_count].clip(0).sum(axis=1) > latest["cap"])
+    giants[[node for node, _ in known.partial]] = True
+    nodes = np.flatnonzero(giants & unread & (counts.giants[0] > 0))
+    return nodes, _scaled(np.ones((len(counts.giants), len(nodes))), counts.giants)

@@ -1,0 +1,203 @@
+"""The run of paged tours: its stages, and what it buys besides tours."""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from crawler.estimators.paged.rows import COUNTED_GIANT, COUNTED_RIM, GIANT, RIM, STAGE
+from crawler.methods.base import Walk
+from crawler.methods.paged.lists import Lists, Task
+from crawler.methods.paged.requests import RequestQueue
+from crawler.methods.paged.stages import Planner, Stage
+from crawler.methods.paged.tour import Tours
+from crawler.walking.arrays import Array
+from crawler.walking.asks import Ask
+from crawler.walking.known import UNREPORTED
+from oracles.protocol import Direction
+
+# Chosen on the five tuning graphs of docs/paging.md.
+_GROWTH, _LEAST_STAGE = 0.04, 3
+"""A stage lasts until the steps have grown by this share and this many more."""
+_LEAST_CAP, _CAP_PER_ROOT = 3, 0.18
+"""After r requests a list is read whole if it has at most 0.18·√r pages."""
+_GIANT_SHARE, _LEAST_GIANT_SHARE = 0.25, 0.08
+"""The share of requests that goes to reading on in giants' lists: the first while that may soon
+bound the size, and otherwise the second."""
+_MOSTLY_STRANDED, _MOST_GIANT_SHARE = 0.5, 0.7
+_COSTLY, _MOST_RAISE, _PRIOR_LISTS = 2.8, 3.5, 20
+_MOST_CUT = 0.5
+_HUB_LOOKUPS = 0.02
+"""The share of requests that goes to the counts of the nodes listed most often."""
+_PROBING_TOURS, _PARTLY_BATCHED_TOURS = 6, 16
+_LARGE_BATCH = 8
+_MOST_CHECKS = 3
+_NO_CAP = 2**31 - 1
+
+
+class PagedWalk(Walk):
+    """Tours from the rim that spend requests, and use whatever the source offers."""
+
+    name = "paged-tours"
+    whole_starts = False
+    spends_requests = True
+
+    def run(self) -> Iterator[Sequence[Ask]]:
+        known, traits = self.known, self.traits
+        self._lists = Lists(known, traits)
+        self._planner = Planner(self._lists)
+        self._planner.begun = dict.fromkeys(node for node, _ in known.partial)
+        self._queue = queue = RequestQueue(known, traits, self._spare)
+        self._stages = self.trace.table("stages", STAGE)
+        self._giant_pages = self._hub_lookups = self._checks = 0
+        all_batched = set(traits.batch_directions or traits.directions) >= set(traits.directions)
+        self._batch = (traits.pages_batch or 1) if all_batched else 1
+        thrifty = self._batch < _LARGE_BATCH  # if not, a request for anything else costs many lists
+        self._can_sample = bool(traits.numbered_pages and thrifty)
+        probes = bool(traits.counts_batch and thrifty)
+        tours = Tours(self._planner, self.trace, self.seed, probes, thrifty)
+        path, until, stage, chores = tours.path, 0.0, None, self._chores(None)
+
+        while path.steps < self.step_limit and not known.exhausted:
+            if stage is None or path.steps >= until or not (stage.row["home"] or queue.tasks):
+                asked = known.replies
+                stage = self._next_stage()
+                until = path.steps * (1 + _GROWTH) + _LEAST_STAGE
+                if chores not in queue.tasks:
+                    queue.start(chores := self._chores(stage))
+                if not (stage.row["home"] or queue.tasks):
+                    return
+                if asked == known.replies:
+                    yield ()
+            if stage.row["home"] and len(queue.tasks) - (chores in queue.tasks) < self._at_once(
+                stage
+            ):
+                queue.start(tours.tour(stage))
+                continue
+            if not queue.requests:
+                queue.flush()
+            yield list(islice(queue.requests, self.settings.walkers))
+            queue.answered()
+        yield ()
+
+    def _at_once(self, stage: Stage) -> int:
+        """How many tours are out at a time. Several can share a lookup or a batch."""
+        traits = self.traits
+        sharing = self._batch
+        if self._batch == 1 and traits.pages_batch:
+            sharing = min(traits.pages_batch, _PARTLY_BATCHED_TOURS)
+        elif traits.counts_batch and stage.policy.counts.usable and not self.known.has_counts:
+            sharing = max(sharing, _PROBING_TOURS)
+        return max(sharing, self.settings.walkers)
+
+    def _next_stage(self) -> Stage:
+        pages = _CAP_PER_ROOT * math.sqrt(self.known.replies / self._batch)
+        lists = (len(self.known.answered) + _PRIOR_LISTS) * len(self.traits.directions)
+        cost = (self.known.replies - self._queue.lookups + _COSTLY * _PRIOR_LISTS) / lists
+        pages *= min(max((_COSTLY / cost) ** 2, _MOST_CUT), _MOST_RAISE) if self._batch == 1 else 1
+        pages = max(int(pages), _LEAST_CAP if self._batch < _LARGE_BATCH else 1)
+        size = self._lists.page_size
+        cap = min(pages * size * len(self.traits.directions), _NO_CAP) if size else _NO_CAP
+        policy = self._planner.policy(cap, self._can_sample)
+        self._stage = self._planner.stage(self._stages.count, policy)
+        self._stages.extend(np.array([self._stage.row]))
+        self._spares: dict[Direction | None, list[int]] = {}
+        return self._stage
+
+    def _chores(self, stage: Stage | None) -> Task[None]:
+        if stage is not None:
+            if self.traits.counts_batch and not self.known.has_counts:
+                yield from self._look_up_hubs(stage)
+            yield from self._read_giants(stage)
+
+    def _look_up_hubs(self, stage: Stage) -> Task[None]:
+        """Also looks up some nodes that were read whole, until the counts can be judged."""
+        known, room = self.known, self.traits.counts_batch or 1
+        if not stage.policy.counts.usable:
+            whole = np.array(known.answered, int)
+            whole = whole[
+                (known.counts[whole, 0] == UNREPORTED) & (known.nodes["degree"][whole] > 0)
+            ]
+            if len(whole) >= min(room, 25) and self._checks < _MOST_CHECKS * max(25 // room, 1):
+                self._checks += 1
+                yield _most(whole, known.nodes["degree"], room)
+            return
+        wanted = np.flatnonzero(stage.zones == GIANT).tolist()
+        if self._batch < _LARGE_BATCH:
+            lookups = int(_HUB_LOOKUPS * known.replies) - self._hub_lookups
+            self._hub_lookups += lookups
+            wanted += self._spare(None, lookups * room)
+        yield wanted
+
+    def _spare(self, way: Direction | None, count: int) -> list[int]:
+        """The rim nodes listed most often that lack a first page, or for None a count."""
+        known, stage = self.known, self._stage
+        if not count:
+            return []
+        nodes = np.flatnonzero((stage.zones == RIM) | (stage.zones == COUNTED_RIM))
+        if way is None:
+            nodes = nodes[known.counts[nodes, 0] == UNREPORTED]
+        else:
+            nodes = nodes[~known.nodes["asked"][nodes]]
+            nodes = nodes[~np.isin(nodes, [node for node, side in known.partial if side == way])]
+        return _most(nodes, stage.to_home, count)
+
+    def _read_giants(self, stage: Stage) -> Task[None]:
+        """Read on in giants' lists, which checks their counts and finds the nodes behind them.
+
+        Those of unknown length are finished one by one, since only that bounds the size. Of the
+        others, the one of which the least share has been read goes first.
+        """
+        known, lists, notes = self.known, self._lists, self._planner
+        size, open_giants = lists.page_size or 1, int(stage.row["open_giants"])
+        hopeful = 0 < open_giants * stage.policy.cap / size <= _GIANT_SHARE * known.replies
+        share = _GIANT_SHARE if hopeful or self._batch >= _LARGE_BATCH else _LEAST_GIANT_SHARE
+        if open_giants and notes.lessons.stranded > _MOSTLY_STRANDED * (
+            notes.lessons.from_giants + 5
+        ):
+            share = _MOST_GIANT_SHARE
+        allowed = int(share * known.replies) - self._giant_pages
+        giants = np.flatnonzero((stage.zones == GIANT) | (stage.zones == COUNTED_GIANT))
+        if not stage.row["home"] or self._is_idle():
+            allowed = max(allowed, 1 + int(_GROWTH * known.replies))
+            giants = np.union1d(giants, np.array(list(notes.begun), int))
+        if allowed <= 0:
+            return
+        counts = lists.reported(giants, stage.policy)
+        largest = np.argsort(np.where(counts < 0, -np.inf, -counts), kind="stable")
+
+        def turn(node: int, count: int) -> tuple[float, int, int]:
+            read = lists.entries_read(node)
+            return (read + size) / count if count > read else -read, node, count
+
+        chosen = largest[: open_giants + len(notes.begun) + allowed]
+        heap = sorted(map(turn, giants[chosen].tolist(), counts[chosen].tolist()))
+        while allowed and heap:
+            _, node, count = heapq.heappop(heap)
+            if ask := lists.next_page(node):
+                met = known.node_count
+                yield ask
+                allowed, self._giant_pages = allowed - 1, self._giant_pages + 1
+                if not lists.is_whole(node):
+                    notes.begun[node] = None
+                if part := known.partial.get((node, ask.direction)):
+                    page = part.pages.get(ask.number, giants[:0])
+                    notes.notes["from_giant"][page[page >= met]] = True
+                heapq.heappush(heap, turn(node, count))
+
+    def _is_idle(self) -> bool:
+        """Whether the last stage's tours found nothing new to read."""
+        answers = self._stages.filled["answers"]
+        return len(answers) > 1 and bool(answers[-1] == answers[-2])
+
+
+def _most(nodes: Array, amounts: Array, count: int) -> list[int]:
+    """The `count` of `nodes` that have the greatest amounts, the greatest first."""
+    values = amounts[nodes]
+    if len(nodes) > count:
+        kept = values >= np.partition(values, -count)[-count]
+        nodes, values = nodes[kept], values[kept]
+    chosen: list[int] = nodes[np.argsort(-values, kind="stable")[:count]].tolist()
+    return chosen
