@@ -98,7 +98,7 @@ class TopNodes(NamedTuple):
 
     nodes: Sequence[tuple[NodeId, int]]
     by: str
-    """The kind of degree: `degree`, `listed_degree` or `in_degree`."""
+    """The kind of degree: such as `degree` or `in_degree`."""
     missing: float
     """The chance that some other node belongs among them."""
     expected_missing: float

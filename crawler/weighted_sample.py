@@ -85,7 +85,7 @@ class WeightedSample:
         value = at(weights)
         if not len(self.jackknife):
             return Estimate.exact(value)
-        deepest = float(np.quantile(-self._half_samples / weights, 0.99))
+        deepest = float(np.quantile(-self._half_samples / weights.clip(min=1e-9), 0.99))
         scale = _MOST_CHANGE / max(deepest, _MOST_CHANGE)
         changes = np.array([at(row) - value for row in self._perturbed(scale)])
         changes *= self.stretch / scale

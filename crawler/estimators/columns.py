@@ -103,13 +103,17 @@ class NodeTable:
     """The attributes of some nodes, each made into a column when it is first wanted.
 
     Each of `degrees`, of which one is named `degree`, is a column too, unless the source has an
-    attribute of that name. A negative degree is unknown.
+    attribute of that name. A negative degree is unknown, and one that is `cut` is a lower bound.
     """
 
     def __init__(
-        self, degrees: Mapping[str, Array], values: Callable[[str], Iterable[Any]]
+        self,
+        degrees: Mapping[str, Array],
+        values: Callable[[str], Iterable[Any]],
+        cut: Array | None = None,
     ) -> None:
         self.degrees, self._values = degrees, values
+        self.cut = np.zeros(len(self), bool) if cut is None else cut
         self._columns: dict[str, Column] = {}
 
     def __len__(self) -> int:

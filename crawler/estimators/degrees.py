@@ -6,6 +6,7 @@ import numpy as np
 
 from crawler.estimates import Bin, TopNodes
 from crawler.estimators.groups import Groups
+from crawler.estimators.mentions import mentions
 from crawler.walking.arrays import Array
 from crawler.walking.known import SIDE, KnownGraph
 
@@ -16,6 +17,8 @@ EXACT_COUNTS, ROUGH_COUNTS = 0.005, 0.1
 """The error of reported counts that a distribution can bear, and that a ranking can."""
 _LEAST_CHECKS = 20
 _STRETCHES = 20
+_CUT_CERTAINTY = 0.7
+"""About how often a node that ranks by its listings alone does belong in the top."""
 
 
 def listed(known: KnownGraph, exact: bool, name: str) -> str:
@@ -39,11 +42,11 @@ def link_directions(known: KnownGraph, nodes: Array) -> Array:
     return np.array(splits, int).reshape(-1, 2).T
 
 
-def read_degrees(known: KnownGraph, exact: bool) -> dict[str, Array]:
+def read_degrees(known: KnownGraph, exact: bool, directed: bool) -> dict[str, Array]:
     """Each node's degrees by name, from the lists read whole. Any other node's is −1."""
     asked = np.flatnonzero(known.nodes["asked"][: known.node_count])
     found = {"degree": counting(known, exact, asked, known.nodes["degree"][asked])}
-    if known.directed:
+    if directed:
         mutual, out_only = link_directions(known, asked)
         found["out_degree"] = counting(known, exact, asked, mutual + out_only)
         both = counting(known, exact, asked, mutual)
@@ -89,50 +92,69 @@ def _sides(degrees: dict[str, Array]) -> dict[str, int]:
     return {"degree": SIDE["any"]}
 
 
+def with_pages_read(known: KnownGraph, degrees: dict[str, Array]) -> tuple[dict[str, Array], Array]:
+    """`degrees`, with the ids read of each list of unknown length; and which nodes have one."""
+    filled, cut = {name: values.copy() for name, values in degrees.items()}, []
+    for (node, direction), part in known.partial.items():
+        name = f"{direction}_degree" if "in_degree" in degrees else "degree"
+        if degrees[name][node] < 0:
+            filled[name][node] = read = sum(map(len, part.pages.values()))
+            filled["degree"][node] = max(filled["degree"][node], read)
+            cut += [] if part.complete else [node]
+    return filled, np.bincount(np.array(cut, int), minlength=known.node_count) > 0
+
+
 def degree_law(nodes: Groups, name: str) -> list[Bin]:
     """The share of nodes in each bin of one of the table's degrees."""
     degrees = nodes.table.degrees[name]
     codes = np.where(degrees < 0, len(BIN_TOPS), np.searchsorted(BIN_TOPS, degrees))
     bins = nodes.split(codes, len(BIN_TOPS) + 1)
     met = np.flatnonzero((bins.sizes[0] + bins.floors)[:-1])
-    least = np.r_[0, BIN_TOPS + 1].tolist()
+    least, size = np.r_[0, BIN_TOPS + 1].tolist(), nodes.sizes[0, 0]
     return [
-        Bin(least[b], int(BIN_TOPS[b]), bins.share(b, least[b]))
+        Bin(least[b], top, nodes.allowing_for_cut_lists(bins.share(b, least[b]), name, top, size))
         for b in (range(met[0], met[-1] + 1) if len(met) else ())
+        for top in [int(BIN_TOPS[b])]
     ]
 
 
-def top_nodes(known: KnownGraph, degrees: Array, count: int, name: str, exact: bool) -> TopNodes:
+def top_nodes(
+    known: KnownGraph, degrees: Array, cut: Array, count: int, name: str, exact: bool
+) -> TopNodes:
     """The nodes of highest known degree, and how many of unknown degree may belong among them.
 
     A node is taken to have a known degree as often as other nodes that are listed about as often.
     A top node found with chance p stands for 1/p (Horvitz and Thompson, 1952). One that was listed
     in k stretches of the run stands for 1/(1 − exp(−k)), as a node like it might have had none.
+    Nodes whose lists were `cut` short rank by how often they are listed, if that puts them higher.
     """
-    nodes = known.nodes[: known.node_count]
+    nodes, (_, targets, times, *_) = known.nodes[: known.node_count], mentions(known)
+    listings = np.bincount(targets, minlength=len(nodes))
+    measured = (degrees > 0) & ~cut
+    scale = degrees[measured & nodes["asked"]].sum() / max(
+        listings[measured & nodes["asked"]].sum(), 1
+    )
+    likely = np.where(cut, np.maximum(degrees, scale * listings), degrees)
     candidates = np.flatnonzero((degrees > 0) & ((nodes["joined"] != 0) | ~nodes["asked"]))
-    top = candidates[np.argsort(-degrees[candidates], kind="stable")[:count]]
+    candidates = np.setdiff1d(candidates, list(known.hidden), assume_unique=True)
+    top = candidates[np.argsort(-likely[candidates], kind="stable")[:count]]
     ranked = [(known.names.ids[node], int(degrees[node])) for node in top.tolist()]
     if exact:
         return TopNodes(ranked, name, 0.0, 0.0)
-    listings, stretches = _listings(known, top)
+    place = np.full(len(nodes), -1)
+    place[top] = np.arange(len(top))
+    named = np.flatnonzero(place[targets] >= 0)
+    stretch = times[named].astype(int) * _STRETCHES // (len(known.answered) + 1)
+    pairs = np.unique(place[targets[named]] * _STRETCHES + stretch)
+    stretches = np.bincount(pairs // _STRETCHES, minlength=len(top))
     # A walk reaches a node from one list and leaves it for another, so those two say nothing.
     classes = np.log2(np.maximum(listings - 2 * nodes["asked"], 1)).astype(int)
-    met, found = np.bincount(classes), np.bincount(classes, degrees >= 0)
+    met = np.bincount(classes)
+    found = np.bincount(classes, (degrees >= 0) * np.where(cut, _CUT_CERTAINTY, 1))
     chances = (found + 1)[classes[top]] / (met + 1)[classes[top]]
     chances *= 1 - np.exp(-np.maximum(stretches, 1))
     ranks = np.cumulative_sum(1 / chances, include_initial=True)
     rivals = float(ranks[-1]) - len(top) + count - len(top)
     deserving = float(np.interp(count, ranks, np.arange(len(ranks))))
-    return TopNodes(ranked, name, 1 - math.exp(-rivals), count - deserving)
-
-
-def _listings(known: KnownGraph, top: Array) -> tuple[Array, Array]:
-    """How many lists name each node, and how many stretches of the run name each of `top`."""
-    listings = known.nodes["listed"][: known.node_count]
-    place = np.full(known.node_count, -1)
-    place[top] = np.arange(len(top))
-    places = place[known.arcs["target"][: known.arc_count]]
-    arcs = np.flatnonzero(places >= 0)
-    pairs = np.unique(places[arcs] * _STRETCHES + arcs * _STRETCHES // max(known.arc_count, 1))
-    return listings, np.bincount(pairs // _STRETCHES, minlength=len(top))
+    title = f"{name}, at least" if cut[top].any() else name
+    return TopNodes(ranked, title, 1 - math.exp(-rivals), count - deserving)

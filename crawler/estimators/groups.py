@@ -44,7 +44,7 @@ class Groups:
     ) -> None:
         self.estimator, self.table, self.sampled = estimator, table, sampled
         self._proved, self._listed = proved, listed
-        self._parent = self
+        self._parent: Groups | None = None
         self._settle(np.zeros(len(table), np.int64), np.zeros(1, np.int64), None)
 
     def split(self, codes: Array, count: int) -> "Groups":
@@ -111,13 +111,24 @@ class Groups:
 
     def share(self, group: int, least_degree: float = 0) -> Estimate:
         """A group's share of the group that it was split from."""
-        parent, whole = self._parent, self._parents[group]
+        parent, whole = self._parent or self, self._parents[group]
         sizes = parent.sizes[:, whole]
         found = parent._share(whole, self.sizes[:, group], sizes, self._rarity(least_degree))
         if self.estimator.sample.exact:
             return found
         most = self.estimator.nodes.high if parent.count == 1 else parent.size(whole).high
         return raised_to(found, self.floors[group] / max(most, 1), 1 / max(sizes[0], 1), ceiling=1)
+
+    def allowing_for_cut_lists(
+        self, found: Estimate, name: str, most: float = math.inf, per: float = 1
+    ) -> Estimate:
+        """Widen a count (over `per`) of nodes picked by a degree of up to `most`, by the nodes
+        whose degree has only a lower bound, under that."""
+        table = self.table
+        if name not in table.degrees or not table.cut.any():
+            return found
+        doubtful = self.row_weights() @ (table.cut & (table.degrees[name] <= most)) / per
+        return replace(found, low=max(found.low - doubtful, 0), high=found.high + doubtful)
 
     def means(self, values: Array, wanted: list[int]) -> dict[int, tuple[Estimate, Estimate]]:
         """The mean and total of each wanted group that has any value. NaN is no value."""

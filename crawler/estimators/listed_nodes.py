@@ -10,6 +10,7 @@ that stretch of the walk it would be unlisted. With w the sample's weights and d
 
 over all sampled u, and the sampled v of g that are barely listed. The first factor counts links
 into the unlisted part of g from every entry of every list, and the second turns links into nodes.
+If some lists were read only in part, the first factor cannot be had, and c(g) ∝ Σ w(v).
 
 From the counts of nodes listed once and twice: c(g) ∝ f₁² ÷ (f₂ + 1) (Chao, 1987, "Estimating the
 population size for capture-recapture data with unequal catchability"). This varies far less, but is
@@ -23,6 +24,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from crawler.estimators.mentions import mentions
 from crawler.estimators.sample import Sample
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
@@ -41,30 +43,26 @@ _LEAST_VARIANCE, _SHIFT_VARIANCE = 0.8, 1.3
 class ListedNodes:
     """What the lists read say of the nodes outside them. Arrays have the sample's rows."""
 
-    def __init__(self, known: KnownGraph, sample: Sample, walkers: int) -> None:
-        self._known, self._sample = known, sample
-        nodes, arcs = known.nodes[: known.node_count], known.arcs[: known.arc_count]
-        sources, targets = arcs["source"], arcs["target"]
-        self._listings = nodes["listed"]
-        self._asked = np.array(known.answered)
-        read_at = np.full(len(nodes), len(self._asked), np.int32)
-        read_at[self._asked] = np.arange(len(self._asked))
+    def __init__(self, known: KnownGraph, sample: Sample, degrees: Array, walkers: int) -> None:
+        self._known, self._sample, self._asked = known, sample, np.array(known.answered)
+        sources, targets, arc_time, whole, read_at = mentions(known)
+        self._all_whole = whole == len(targets)
+        self._listings = np.bincount(targets, minlength=known.node_count)
         margin = max(_MARGIN * len(self._asked), 2 * walkers)
-        arc_time = read_at[sources]
         met_at = read_at.copy()
         np.minimum.at(met_at, targets, arc_time)
         target_met = met_at[targets]
         # A later lister that was met in the same stretch of the walk is no independent witness.
         again = (arc_time > target_met + margin) & (abs(met_at[sources] - target_met) > margin)
-        once = np.bincount(targets[again], minlength=len(nodes)) == 0
+        once = np.bincount(targets[again], minlength=known.node_count) == 0
 
-        place = np.full(len(nodes), -1, np.int32)
+        place = np.full(known.node_count, -1, np.int32)
         place[sample.nodes] = np.arange(len(sample.nodes))
         inward = np.flatnonzero(once[targets] & (target_met >= arc_time - margin))
         inward = inward[place[sources[inward]] >= 0]
         self._links = place[sources[inward]], targets[inward]
 
-        self._degrees = np.maximum(nodes["degree"][sample.nodes], 1)
+        self._degrees = np.maximum(degrees[sample.nodes], 1)
         barely = (once & (met_at >= read_at - margin))[sample.nodes]
         self._draws = np.count_nonzero(barely) + _PRIOR_DRAWS
         weights = sample.weights * barely
@@ -79,6 +77,8 @@ class ListedNodes:
         """c(g) as a share of its parent's, given each node's group and each group's parent."""
         count, own = len(parents), groups[self._sample.nodes]
         nodes = sums_by_group(self.weights, own, count)
+        if not self._all_whole:
+            return self._toward_chao(_within(nodes, parents), groups, parents)
         links = sums_by_group(self.weights * self._degrees, own, count)
         prior = _PRIOR_DRAWS * links.sum(axis=1, keepdims=True) / self._draws
         common = nodes.sum(axis=1, keepdims=True) / links.sum(axis=1, keepdims=True)
@@ -108,7 +108,9 @@ class ListedNodes:
         rows = len(self._sample.weights)
         if not self._known.dead_arcs:
             return np.ones((rows, count))
-        asked, joined = groups[self._asked], self._known.nodes["joined"][self._asked] != 0
+        asked, nodes = groups[self._asked], self._known.nodes[self._asked]
+        # A node that was reached through a list read in part cannot be proved to be joined.
+        joined = nodes["joined"] != 0 if self._all_whole else nodes["degree"] > 0
         tried = sums_by_group(self._kept, asked, count)
         passed = sums_by_group(self._kept * joined, asked, count)
         common = passed.sum(axis=1, keepdims=True) / tried.sum(axis=1, keepdims=True)

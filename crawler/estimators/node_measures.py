@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -75,16 +76,24 @@ class NodeMeasures:
 
     def _mean(self, name: str) -> Estimates:
         nodes = self._nodes([name, *self._dividing])
-        return self.of_values(name, nodes, nodes.table[name].numbers())
+        found = self.of_values(name, nodes, nodes.table[name].numbers())
+        if name in nodes.table.degrees and nodes.table.cut.any():
+            return {key: replace(estimate, high=math.inf) for key, estimate in found.items()}
+        return found
 
     def _quantile(self, name: str, level: float) -> Estimates:
         nodes, found = self._nodes([name, *self._dividing]), {}
         kind, subject = ("median", name) if level == 0.5 else ("quantile", f"{name}, {level:g}")
+        cut = nodes.table.degrees[name][nodes.table.cut] if name in nodes.table.degrees else ()
+        shortest_cut = min(cut, default=math.inf)
         for groups, scopes in self._levels(nodes):
             wanted = [scope.group for scope in scopes]
             values = groups.quantiles(nodes.table[name].numbers(), level, wanted)
             for scope in (scope for scope in scopes if scope.group in values):
-                found[self._name(kind, subject, scope)] = values[scope.group]
+                estimate = values[scope.group]
+                if estimate.high >= shortest_cut:
+                    estimate = replace(estimate, high=math.inf)
+                found[self._name(kind, subject, scope)] = estimate
         return self._some(found, name)
 
     def _shares(self, name: str) -> Estimates:
@@ -111,6 +120,13 @@ class NodeMeasures:
                 size, share = (_named(kind, subject, given) for kind in ("total", "share"))
                 found[size] = groups.size(scope.group, least)
                 found[share] = groups.share(scope.group, least * (scope.value is None))
+                for name in groups.table.degrees.keys() & self._dividing:
+                    whole = (
+                        groups.sizes[0, scope.group] / (found[share].value or 1)
+                        or groups.sizes[0].sum()
+                    )
+                    found[size] = groups.allowing_for_cut_lists(found[size], name)
+                    found[share] = groups.allowing_for_cut_lists(found[share], name, per=whole)
                 if scope.value is not None:
                     self._cells[scope.value] = {"nodes": size, "share": share}
         return found

@@ -70,6 +70,8 @@ class KnownGraph:
         """With both lists: how many neighbours are mutual, and how many out only. They are
         listed in that order, before those that are in only."""
         self.partial: dict[tuple[int, Direction], PartialList] = {}
+        self.looked_up: set[int] = set()
+        """Nodes that a lookup has described."""
         self.hidden: set[int] = set()
         """Nodes that a list marked as unavailable. An ask about one is answered for nothing."""
         self.truncated: set[int] = set()
