@@ -7,7 +7,9 @@ from typing import Any
 import oracles
 from crawler.blocking import blocking
 from crawler.driver import launch
-from crawler.driver.crawl import Crawl
+from crawler.driver.identity import same_name
+from crawler.driver.job import ProgressCallback
+from crawler.driver.upgrade import upgraded
 from crawler.fetching.adapters import is_oracle, traits_of
 from crawler.log.database import Database, Location
 from crawler.log.runs import Run, all_runs, find_run
@@ -27,7 +29,7 @@ async def estimate_async(
     db: Location | None = None,
     reuse: int | str | Sequence[int | str] | None = None,
     offline: bool = False,
-    progress: launch.Watcher = None,
+    progress: ProgressCallback | None = None,
     **settings: Any,
 ) -> Result:
     """Estimate the network that is connected to `start`.
@@ -57,9 +59,9 @@ async def estimate_async(
         raise InputError("give a source, or else run offline on an earlier run's answers")
     job = launch.prepare(oracle, chosen, earlier, offline, progress)
     if db is None:
-        return await Crawl(job).run()
+        return await launch.start(None, job)
     with Database(db, create=True) as database:
-        return await launch.start(database, job, earlier)
+        return await launch.start(database, job)
 
 
 async def resume_async(
@@ -67,7 +69,7 @@ async def resume_async(
     run: int | None = None,
     *,
     source: Any = None,
-    progress: launch.Watcher = None,
+    progress: ProgressCallback | None = None,
     **changes: Any,
 ) -> Result:
     """Continue a logged run, by default the latest, as if it had never stopped.
@@ -78,7 +80,7 @@ async def resume_async(
     """
     changes = _allowed(changes, Limits, Measures, ApiOptions)
     api = _taken(changes, ApiOptions)
-    with Database(db) as database:
+    with Database(db, write=True) as database:
         logged = find_run(database, run)
         oracle = source
         if source is None or not is_oracle(source):
@@ -93,7 +95,11 @@ async def resume_async(
 
 
 async def replay_async(
-    db: Location, run: int | None = None, *, progress: launch.Watcher = None, **changes: Any
+    db: Location,
+    run: int | None = None,
+    *,
+    progress: ProgressCallback | None = None,
+    **changes: Any,
 ) -> Result:
     """Work out a logged run again without its source, checking every logged step.
 
@@ -102,7 +108,7 @@ async def replay_async(
     """
     changes = _allowed(changes, Measures, also=("method", "confidence"))
     with Database(db) as database:
-        return await launch.replay(database, find_run(database, run), changes, progress)
+        return launch.replay(database, upgraded(database, run), changes)
 
 
 estimate = blocking(estimate_async)
@@ -128,9 +134,11 @@ def _runs_to_reuse(database: Database, reuse: Any, oracle: Any) -> list[Run]:
     wanted = [str(run) for run in ([reuse] if isinstance(reuse, int | str) else reuse)]
     if reuse is True or wanted == ["all"]:
         traits = find_run(database, None).traits if oracle is None else traits_of(oracle)
-        found = [run for run in all_runs(database) if run.traits.name == traits.name]
+        found = [
+            run for run in all_runs(database).values() if run and same_name(run.traits, traits)
+        ]
         named = traits.recipe or traits.local or getattr(oracle, "traits", Traits()).name
-        if not named and (oracle is not None or len(found) > 1):
+        if not named and (oracle is not None or sum(not run.reuses for run in found) > 1):
             raise InputError(
                 f"runs on a custom oracle such as {traits.name} may be of different networks:"
                 " give reuse the runs' numbers, or give the oracle a name in its traits"

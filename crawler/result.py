@@ -31,6 +31,9 @@ STOP_REASONS = {
     "exhausted": "nothing is left to ask",
     "step_cap": "the cap on steps is reached (set steps to raise it)",
     "max_requests": "the budget of requests is spent",
+    "max_credits": "the budget of credits is spent",
+    "finished": "the walk came to its end",
+    "inconsistent": "the source's answers do not agree with each other",
     "interrupted": "it was interrupted",
     "failed": "it failed",
     "log_end": "the log ends here",
@@ -54,6 +57,7 @@ class Cost:
     steps_ahead: int = 0
     tours: int = 0
     reused: int = 0
+    credits: float = 0
 
 
 class Forecast(NamedTuple):

@@ -14,6 +14,7 @@ DEFAULT_BUDGET = 10_000
 DEFAULT_EPSILON = "5%"
 MAX_WALKERS = 1024
 STOPS = ("budget", "steps", "tours", "epsilon")
+SPENDING = ("max_requests", "max_credits")
 
 
 class Precision(NamedTuple):
@@ -61,6 +62,9 @@ class Limits:
         "Apply epsilon to this estimate instead, such as 'share(lang=de)'.", "QUANTITY"
     )
     max_requests: int | None = option("Send at most this many pages and retries in all.", "N")
+    max_credits: float | None = option(
+        "Spend at most this much in the service's own unit, such as credits or points.", "N"
+    )
     patience: float | None = option("Give up on an outage after this long [300].", "SECONDS")
     leave_out: Sequence[NodeId] = option(
         "Take this node as private if it is not yet read, as when it always fails.",
@@ -75,12 +79,14 @@ class Limits:
             store_whole(self, name, 1)
         if self.epsilon is not None:
             Precision.parse(self.epsilon)
+        if self.max_credits is not None and not 0 < self.max_credits < math.inf:
+            raise InputError(f"max_credits must be above 0, not {self.max_credits}")
         if self.patience is not None and not self.patience >= 0:
             raise InputError(f"patience must be 0 seconds or more, not {self.patience}")
 
     @property
     def has_stop(self) -> bool:
-        return any(getattr(self, name) is not None for name in (*STOPS, "max_requests"))
+        return any(getattr(self, name) is not None for name in (*STOPS, *SPENDING))
 
     @property
     def precision(self) -> Precision | None:

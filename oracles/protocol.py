@@ -11,6 +11,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 NodeId = str | int
 Attributes = Mapping[str, Any]
 
+MAX_ID_LENGTH = 2048
+"""The most characters, or digits, in an id. That leaves room for a URL."""
+
 Direction = Literal["any", "out", "in"]
 """Which list is asked for. An undirected source has only `any`."""
 

@@ -16,6 +16,7 @@ from oracles.errors import InputError, WalkcensusError
 
 _HELP_ORDER = (
     "demo",
+    "probe",
     "estimate",
     "resume",
     "replay",

@@ -5,7 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from crawler.driver.crawl import Progress
+from crawler.driver.job import Progress
 from crawler.formatting import number
 
 if TYPE_CHECKING:

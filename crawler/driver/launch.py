@@ -1,36 +1,42 @@
-"""The three ways into a crawl: a new run, a resumed one, and a replay."""
+"""The three ways into a run: beginning it, resuming it, and replaying it."""
 
 import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from crawler.driver.bookkeeping import Books
-from crawler.driver.crawl import BadStart, Crawl, Job, Progress
-from crawler.driver.identity import confirm_source, require_same_kind
-from crawler.estimators.catalogue import estimators_of
+from crawler.driver.choosing import shown_traits
+from crawler.driver.crawl import Crawl
+from crawler.driver.identity import require_same_kind
+from crawler.driver.job import BadStart, Job, ProgressCallback
+from crawler.driver.restoring import enter_unsaved, restore
+from crawler.driver.summary import cost_of_walk, summarise, without_a_walk
+from crawler.driver.upgrade import upgraded
+from crawler.estimators.catalogue import estimator_for, estimators_of
 from crawler.fetching.adapters import plain_id, traits_of
-from crawler.fetching.fetcher import in_flight_bound
-from crawler.fetching.ledger import Past
+from crawler.fetching.answers import Answers
+from crawler.fetching.entering import enter_leftovers
 from crawler.fetching.listing import directions_to_ask
+from crawler.fetching.outages import IMPROBABLE, OutageDetector
+from crawler.fetching.sender import in_flight_bound
 from crawler.log.database import Database
-from crawler.log.journal import Journal, recent_requests
-from crawler.log.pages import LoggedAnswers
-from crawler.log.runs import Checkpoint, Run, claim, cost_of, create_run, discard_run, find_run
+from crawler.log.runs import Position, Run, claim, cost_of, create_run, discard_run, find_run
+from crawler.log.spent import spent_on
+from crawler.log.writer import RunLog
 from crawler.measures import ACCUMULATING
-from crawler.methods import walk_for
 from crawler.result import Result
-from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, STOPS, Settings
-from crawler.walking.known import KnownGraph
+from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, SPENDING, STOPS, Settings
 from oracles.errors import InputError, WalkcensusError
-from oracles.protocol import NodeId, Traits
-
-Watcher = Callable[[Progress], None] | None
+from oracles.protocol import MAX_ID_LENGTH, NodeId, Traits
 
 
 def prepare(
-    oracle: Any, settings: Settings, earlier: Sequence[Run], offline: bool, progress: Watcher
+    oracle: Any,
+    settings: Settings,
+    earlier: Sequence[Run],
+    offline: bool,
+    progress: ProgressCallback | None,
 ) -> Job:
     """Settle the seed and the starts of a new run, and refuse one that cannot work."""
     traits = earlier[-1].traits if oracle is None else traits_of(oracle)
@@ -53,121 +59,123 @@ def prepare(
         names = list({str(name): name for name in map(plain_id, names)}.values())
     except TypeError:
         raise InputError(f"a start must be a str or an int, not {names!r}") from None
+    if not traits.local and max(len(str(name)) for name in names) > MAX_ID_LENGTH:
+        raise InputError(f"a start cannot have more than {MAX_ID_LENGTH:,} characters")
     if len(names) * price > settings.query_limit:
         raise InputError(f"the budget is too small: the starts take {len(names) * price} queries")
     settings = replace(settings, seed=seed, start=names)
     starts = _resolved_before(names, earlier, offline)
-    return Job(
-        None if offline else oracle,
-        traits,
-        settings,
-        walk_for(settings, traits, KnownGraph(names)).name,
-        starts,
-        progress=progress,
-    )
+    return Job(None if offline else oracle, traits, settings, starts, earlier, progress)
 
 
-async def start(database: Database, job: Job, earlier: Sequence[Run]) -> Result:
-    point = Checkpoint(job.walk, 1)
-    run = create_run(database, job.traits, job.settings, point, [run.id for run in earlier])
-    with claim(database, run):
+async def start(database: Database | None, job: Job) -> Result:
+    if database is None:
+        return await Crawl(job, Answers(job.traits, job.settings)).run()
+    run = create_run(database, job.traits, job.settings, [run.id for run in job.reuses])
+    with claim(database, run.id):
         try:
-            return await _carry_on(database, find_run(database, run), job)
+            return await _crawl(database, run, job)
         except InputError as error:
-            unbegun = not find_run(database, run).sittings
+            unbegun = not find_run(database, run.id).periods
             if unbegun or (isinstance(error, BadStart) and job.traits.local):
-                discard_run(database, run)
+                discard_run(database, run.id)
             raise
 
 
 async def resume(
-    database: Database, number: int, oracle: Any, changes: dict[str, Any], progress: Watcher
+    database: Database,
+    number: int,
+    oracle: Any,
+    changes: dict[str, Any],
+    progress: ProgressCallback | None,
 ) -> Result:
     with claim(database, number):
-        run = find_run(database, number)
+        run = upgraded(database, number)
         traits = traits_of(oracle)
         require_same_kind(run, traits)
         settings = _settings_for(run, _new_limits(run, changes))
         _require_workable(settings, traits)
         cost = cost_of(database, run)
         for name, limit, spent in (
-            ("budget", settings.query_limit, cost.queries),
+            ("budget", settings.budget, cost.queries),
             ("steps", settings.steps, cost.steps),
             ("tours", settings.tours, cost.tours),
         ):
             if limit and limit < spent:
                 raise InputError(f"run {run.id} has used {spent:,} already: {name} cannot be less")
-        job = Job(oracle, traits, settings, run.checkpoint.walk, run.starts, progress=progress)
+        reuses = [find_run(database, earlier) for earlier in run.reuses]
+        job = Job(oracle, traits, settings, run.starts, reuses, progress)
         killed = run.stop_reason is None and not traits.local
-        return await _carry_on(database, run, job, in_flight_bound(traits, settings) * killed)
+        return await _crawl(database, run, job, in_flight_bound(traits, settings) * killed)
 
 
-async def replay(
-    database: Database, run: Run, changes: dict[str, Any], progress: Watcher
-) -> Result:
-    shelf, end = LoggedAnswers(database, run.id), run.checkpoint
-    if not run.starts or not (end.answered or shelf.nodes > len(run.starts)):
+def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
+    """Score a logged run from its answers and its trace."""
+    point, answers = run.checkpoint, Answers.logged(database, run)
+    if not run.starts or not answers.lists:
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
-    _require_workable(settings, replace(run.traits, local=True))
-    if not any(run.checkpoint.walk in e.walks for e in estimators_of(settings.method)):
-        raise InputError(
-            f"{settings.method} cannot score the walk that {run.settings.method} made;"
-            f" a new run can reuse the answers of run {run.id}"
-        )
-    job = Job(None, run.traits, settings, end.walk, run.starts, Past(shelf), progress=progress)
-    job.books = Books(database, run.id, end, None)
-    if run.result:
-        job.replays_to = end, run.result.stop_reason
-    else:  # after a kill, the answers may reach past the checkpoint
-        job.replays_to = end._replace(ticks=0, answered=shelf.nodes), "log_end"
-    result = await Crawl(job).run()
-    logged = run.result.cost if run.result else result.cost
-    cost = replace(result.cost, queries=logged.queries, reused=logged.reused)
-    return replace(result, cost=cost)
+    scoring = None
+    if point.walk:
+        try:
+            scoring = estimator_for(settings.method, point.walk)
+        except InputError as error:
+            raise InputError(f"{error}; a new run can reuse the answers of run {run.id}") from None
+        scoring.check(settings)
+    _require_measurable(settings, run.traits)
+    clock = scoring.clock if scoring else 0
+    known, trace = restore(database, run, answers, point.position or Position(), clock)
+    if not run.result:
+        enter_unsaved(known, answers)
+    enter_leftovers(known, answers, settings.links, not point.by_request)
+    logged = cost_of(database, run)
+    reason = run.result.stop_reason if run.result else "log_end"
+    if scoring is None:
+        return without_a_walk(known, settings, reason, replace(logged, requests=0), run.id)
+    estimator = scoring(known, trace, settings, shown_traits(run.traits, known), point.walk)
+    cost = replace(cost_of_walk(estimator), queries=logged.queries, reused=logged.reused)
+    return summarise(estimator, point, reason, cost, run.id)
 
 
-async def _carry_on(database: Database, run: Run, job: Job, lost: int = 0) -> Result:
+async def _crawl(database: Database, run: Run, job: Job, lost: int = 0) -> Result:
     """`lost` requests may have been in flight at a kill. They count against rates and budget."""
-    journal = Journal(database, run.id)
-    sent, held_until = recent_requests(database, job.traits)
-    job.past = Past(
-        requests=journal.requests,
-        unconfirmed=run.unconfirmed + lost,
-        reused=run.checkpoint.reused,
-        sent=[*sent, *sent[-1:] * lost],
-        held_until=held_until,
-    )
-    logged = [run.id] if run.sittings else run.reuses
-    await confirm_source(database, [find_run(database, n) for n in logged], job, journal)
-    shelf = LoggedAnswers(
-        database, run.id, run.reuses, job.settings.max_degree, job.traits.multigraph
-    )
-    job.past = replace(job.past, shelf=shelf, requests=journal.requests)
-    job.books = Books(database, run.id, run.checkpoint, journal)
-    crawl = Crawl(job)
-    journal.commit(
-        source=job.traits.name,
-        traits=asdict(job.traits),
-        settings=job.settings.stored(),
-        unconfirmed=job.past.unconfirmed,
-        stop_reason=None,
-        result=None,
-    )
+    spent = spent_on(database, run.id, job.traits, run.unconfirmed + lost, lost)
+    answers, earlier = Answers.logged(database, run), _earlier_answers(database, job)
     try:
-        return await crawl.run()
+        return await Crawl(job, answers, earlier, RunLog(database, run), spent).run()
     except WalkcensusError as error:
         if not isinstance(error, InputError):
             error.add_note(f"run {run.id} in {database.name} can be resumed")
         raise
 
 
+def _earlier_answers(database: Database, job: Job) -> Answers | None:
+    """What other runs paid for, less any answers that look like an outage and can be had again."""
+    if not job.reuses:
+        return None
+    gathered = Answers(job.traits, job.settings)
+    for run in job.reuses:
+        answers = Answers.logged(database, run)
+        if job.oracle is not None and not job.traits.local:
+            streaks = OutageDetector(answers.lists.values()).streaks(IMPROBABLE)
+            answers.withdraw(reply for streak in streaks for reply in streak.replies)
+        gathered.add_earlier(answers, run.settings.leave_out)
+    return gathered
+
+
 def _require_workable(settings: Settings, traits: Traits) -> None:
     method, precision = next(estimators_of(settings.method)), settings.precision
     method.check(settings)
-    if settings.triangles and traits.multigraph:
-        raise InputError("triangles are defined for simple graphs, and this is a multigraph")
-    unbounded = not (traits.local or method.literal or settings.budget or settings.max_requests)
+    _require_measurable(settings, traits)
+    if settings.max_credits and not traits.unit:
+        raise InputError("`max_credits` needs a source that charges in a unit of its own")
+    unbounded = not (
+        traits.local
+        or method.literal
+        or settings.budget
+        or settings.max_requests
+        or settings.max_credits
+    )
     if unbounded and precision and not precision.relative and precision.amount < 1:
         raise InputError(
             f"epsilon {precision.amount:g} is less than one node, and would read the whole network:"
@@ -175,12 +183,18 @@ def _require_workable(settings: Settings, traits: Traits) -> None:
         )
 
 
+def _require_measurable(settings: Settings, traits: Traits) -> None:
+    if settings.triangles and traits.multigraph:
+        raise InputError("triangles are defined for simple graphs, and this is a multigraph")
+
+
 def _new_limits(run: Run, changes: dict[str, Any]) -> dict[str, Any]:
     """A new stop lifts a free one that was reached. Every other stays, the default ones too."""
     new_stop = any(name in changes for name in STOPS)
     kept: dict[str, Any] = {}
-    if not run.settings.has_stop and (new_stop or "max_requests" in changes):
-        kept = {"budget": DEFAULT_BUDGET, "epsilon": DEFAULT_EPSILON}
+    if not run.settings.has_stop and (new_stop or any(name in changes for name in SPENDING)):
+        limit = "max_requests" if run.checkpoint.by_request else "budget"
+        kept = {limit: DEFAULT_BUDGET, "epsilon": DEFAULT_EPSILON}
     if new_stop and run.stop_reason in ("epsilon", "steps", "tours"):
         kept[run.stop_reason] = None
     return kept | changes

@@ -1,18 +1,19 @@
-"""From a method that has stopped to the result that the user reads."""
+"""From a walk that has stopped to the result that the user reads."""
 
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from crawler.driver.stopping import forecast
+from crawler.driver.audit import audit, counted_twice
+from crawler.driver.renames import one_way_arcs
+from crawler.driver.stopping import default_stop_note, forecast
 from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.bounds import exact_sizes, floor
 from crawler.estimators.intervals import above_proof
 from crawler.estimators.measuring import measured
+from crawler.log.runs import Checkpoint
 from crawler.result import Cost, Estimate, Result, Verdict
-from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, Settings
-from oracles.protocol import Traits
+from crawler.settings import Settings
+from crawler.walking.known import KnownGraph
 
 
 def is_exact(estimator: Estimator) -> bool:
@@ -39,10 +40,25 @@ def sizes(estimator: Estimator) -> dict[str, Estimate]:
     return found
 
 
-def summarise(estimator: Estimator, reason: str, cost: Cost, run: int | None) -> Result:
+def cost_of_walk(estimator: Estimator) -> Cost:
+    """The counts that follow from the known graph and the trace."""
+    known, steps = estimator.known, estimator.trace.steps
+    arrivals = max(known.replies if known.partial else len(known.answered), len(known.starts))
+    hits = max(steps - arrivals + len(known.starts), 0)
+    return Cost(steps=steps, cache_hits=hits, **estimator.counts())
+
+
+def summarise(
+    estimator: Estimator, point: Checkpoint, reason: str, cost: Cost, run: int | None
+) -> Result:
     known, settings, estimates = estimator.known, estimator.settings, sizes(estimator)
-    bounded = math.isfinite(estimates[estimator.target].high)
-    verdict: Verdict = "exact" if is_exact(estimator) else "estimated" if bounded else "lower bound"
+    warnings = audit(known, estimator.traits, settings, point.verified)
+    if warnings:
+        estimates = _opened(estimator, estimates, counted_twice(known, point.verified))
+        reason = "inconsistent" if reason == "epsilon" else reason
+    verdict: Verdict = "lower bound"
+    if math.isfinite(estimates[estimator.target].high):
+        verdict = "exact" if is_exact(estimator) else "estimated"
     result = Result(
         method=settings.method,
         stop_reason=reason,
@@ -52,17 +68,21 @@ def summarise(estimator: Estimator, reason: str, cost: Cost, run: int | None) ->
         confidence=settings.confidence,
         seed=settings.seed or 0,
         start=[known.names.ids[node] for node in estimator.home],
-        target=_target(estimator, estimator.traits),
+        target=_target(estimator),
         forecast=forecast(estimator, estimates, cost) if verdict == "estimated" else None,
-        notes=[*_notes(estimator, estimator.traits), *estimator.notes()],
-        unseen_links=None if verdict == "exact" else estimator.unseen_links(),
+        notes=[*_notes(estimator, point, bool(warnings)), *estimator.notes()],
+        warnings=warnings,
+        unseen_links=None if verdict == "exact" or warnings else estimator.unseen_links(),
         run=run,
     )
     return measured(result, estimator)
 
 
-def nothing_known(settings: Settings, reason: str, cost: Cost, run: int | None) -> Result:
+def without_a_walk(
+    known: KnownGraph, settings: Settings, reason: str, cost: Cost, run: int | None
+) -> Result:
     """For a run that stopped in the middle of a start's list."""
+    listed = known.node_count - len(known.starts)
     return Result(
         method=settings.method,
         stop_reason=reason,
@@ -73,46 +93,56 @@ def nothing_known(settings: Settings, reason: str, cost: Cost, run: int | None) 
         seed=settings.seed or 0,
         start=list(settings.start),
         target="the readable nodes connected to the start, whose list is not yet read",
+        notes=[f"So far it names {listed:,} nodes, of which none is checked."] if listed else [],
         run=run,
     )
 
 
-def _target(estimator: Estimator, traits: Traits) -> str:
-    known = estimator.known
+def _opened(estimator: Estimator, found: dict[str, Estimate], twice: int) -> dict[str, Estimate]:
+    """With no upper ends, and with lower ends that allow for nodes that count `twice`."""
+    share = 1 - min(twice / max(len(estimator.known.answered), 1), 1)
+    kept = {"nodes": share, "edges": share**2}
+    return {
+        name: Estimate(estimate.value, estimate.low * kept.get(name, 0), math.inf)
+        for name, estimate in found.items()
+    }
+
+
+def _target(estimator: Estimator) -> str:
+    known, traits = estimator.known, estimator.traits
     links = "links"
-    if known.directed:
+    if traits.directions == ("out", "in") and estimator.settings.links != "mutual":
         links = "links in either direction"
-    elif traits.directions != ("any",) or _one_way_arcs(estimator):
+    elif traits.directions != ("any",) or len(one_way_arcs(known)):
         links = "mutual links"
     names = [str(name) for name in known.names.ids[: len(known.starts)]]
     starts = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     return f"the readable nodes connected to {starts}, and the {links} between them"
 
 
-def _one_way_arcs(estimator: Estimator) -> int:
-    """Dead arcs whose target does have a list."""
-    known = estimator.known
-    if not known.dead_arcs:
-        return 0
-    arcs = known.arcs[: known.arc_count]
-    targets = arcs["target"][arcs["twin"] == np.arange(len(arcs))]
-    return int(np.count_nonzero(known.nodes["degree"][targets]))
-
-
-def _notes(estimator: Estimator, traits: Traits) -> Iterator[str]:
-    known, settings = estimator.known, estimator.settings
+def _notes(estimator: Estimator, point: Checkpoint, warned: bool) -> Iterator[str]:
+    known, settings, traits = estimator.known, estimator.settings, estimator.traits
     yield from traits.notes
     if not settings.has_stop:
+        yield default_stop_note(estimator)
+    if point.changed_at:
         yield (
-            f"No stop was given, so the run was to end at ±{DEFAULT_EPSILON}"
-            f" or after {DEFAULT_BUDGET:,} queries."
+            "The walk has changed since this run began. The new one carried on from the"
+            f" {point.changed_at.asks:,} answers already paid for, and asked for none again."
         )
     if count := known.left_out["unavailable"]:
         yield f"Private or deleted: {count:,} of the {len(known.answered):,} nodes asked about."
+    if known.hidden:
+        yield f"The lists mark {len(known.hidden):,} nodes as hidden, and those are left out."
+    if point.aliases:
+        yield f"Nodes that went by two ids are counted once ({len(point.aliases):,} met)."
     if settings.max_degree:
         count = known.left_out["giant"]
         yield f"Nodes that list more than {settings.max_degree:,} are left out ({count:,} met)."
     if traits.directions == ("out",):
         yield "The source gives only out-links, so only its mutual network can be estimated."
-    elif count := _one_way_arcs(estimator):
-        yield f"Only mutual links are counted, since some are not listed back ({count:,} met)."
+    elif not warned and (count := len(one_way_arcs(known))):
+        if traits.directions == ("any",):
+            yield f"Only mutual links are counted, since some are not listed back ({count:,} met)."
+        else:
+            yield f"Links that only one of their ends lists are left out ({count:,} met)."

@@ -36,4 +36,4 @@ def estimator_for(method: str, walk: str) -> type[Estimator]:
     for estimator in estimators_of(method):
         if walk in estimator.walks:
             return estimator
-    raise InputError(f"{method} cannot score the walk {walk!r}")
+    raise InputError(f"{method} cannot score the walk that was made ({walk})")

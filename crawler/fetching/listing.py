@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from crawler.walking.known import KnownGraph
 from oracles.errors import InputError, OracleError
-from oracles.protocol import Attributes, Direction, NodeId, Page, Traits
+from oracles.protocol import Direction, NodeId, Page, Traits
 
 MOST_IDS = 10_000_000
 MOST_IDLE_PAGES = 100
-WAY_ROUND = "resume with --leave-out to go on without that node"
+WAY_ROUND = "resume with `leave_out` to go on without that node"
+_NOTHING_MORE = Page(())[2:]
 
 
 def directions_to_ask(traits: Traits, links: str | None) -> tuple[Direction, ...]:
@@ -23,21 +23,31 @@ def directions_to_ask(traits: Traits, links: str | None) -> tuple[Direction, ...
 
 
 class Listing:
-    """`ids` are the whole list once `finished`, and none if `left_out` gives a reason."""
+    """A list as far as it has been read. Once it is `finished`, `ids` are all of it, or are none
+    if `left_out` gives a reason."""
 
     pages = 0
     ids: Sequence[NodeId] = ()
     cursor: str | None = None
     finished = False
     left_out: str | None = None
-    attributes: Attributes | None = None
-    listed_attributes: list[tuple[NodeId, Attributes]] | None = None
+    broke_off = False
+    page_size: int | None = None
+    """The length of the first page that had both ids and a cursor."""
+    annotated: Sequence[tuple[Direction, Page]] = ()
+    """The pages that say more than their ids."""
+    lengths: tuple[int, int] | None = None
+    """With two directions, how many ids each list had."""
     split: tuple[int, int] | None = None
+    """With links in either direction, how many are mutual and how many are out only."""
+    mutual_only = False
     _idle = 0
-    _broke_off = False
 
-    def __init__(self, node: NodeId, max_degree: int | None, multigraph: bool) -> None:
-        self.node, self._max_degree, self._multigraph = node, max_degree, multigraph
+    def __init__(
+        self, node: NodeId, direction: Direction, max_degree: int | None, multigraph: bool
+    ) -> None:
+        self.node, self.direction = node, direction
+        self._max_degree, self._multigraph = max_degree, multigraph
 
     def take(self, page: Page | None) -> None:
         """Add the next page. None stands for "unavailable", which mid-list means: begin again.
@@ -46,23 +56,20 @@ class Listing:
         """
         self.pages += 1
         if page is None:
-            if self.cursor is None or (self._broke_off and not self.ids):
+            if self.cursor is None or (self.broke_off and not self.ids):
                 self._leave_out("unavailable")
-            self._broke_off = True
-            self.ids, self.cursor, self.listed_attributes = (), None, None
+            self.broke_off = True
+            self.ids, self.cursor, self.annotated = (), None, ()
             return
         if self.cursor is None and page.cursor is None:
             self.ids = page.ids
         else:
             self._extend(page)
         self.cursor, self.finished = page.cursor, page.cursor is None
-        if page.attributes:
-            self.attributes = (
-                {**self.attributes, **page.attributes} if self.attributes else page.attributes
-            )
-        if page.listed_attributes:
-            self.listed_attributes = self.listed_attributes or []
-            self.listed_attributes += zip(page.ids, page.listed_attributes, strict=True)
+        if page[2:] != _NOTHING_MORE:
+            if not isinstance(self.annotated, list):
+                self.annotated = []
+            self.annotated.append((self.direction, page))
         if self._max_degree and len(self.ids) > self._max_degree:
             self._check_degree()
 
@@ -76,6 +83,7 @@ class Listing:
         self._distinct.update(page.ids)
         self._idle = 0 if len(self._distinct) > before else self._idle + 1
         if page.cursor is not None:
+            self.page_size = self.page_size or len(page.ids) or None
             if self._idle and page.cursor in self._cursors:
                 raise OracleError(f"the list of {self.node!r} loops: a cursor came round again")
             if self._idle > MOST_IDLE_PAGES and not (self._multigraph and page.ids):
@@ -96,41 +104,28 @@ class Listing:
             self._leave_out("giant")
 
     def _leave_out(self, reason: str) -> None:
-        self.ids, self.finished, self.left_out, self.listed_attributes = (), True, reason, None
+        self.ids, self.finished, self.left_out = (), True, reason
 
-    def merge(self, inward: "Listing | None", links: str | None) -> None:
-        """Turn this out-list into the node's neighbours in the network that `links` picks.
 
-        A node that its out-list has already left out needs no in-list.
-        """
-        inward = inward or Listing(self.node, None, False)
-        outs, ins = ({str(name): name for name in side.ids} for side in (self, inward))
-        for side in (outs, ins):
-            side.pop(str(self.node), None)
-        ids = [name for key, name in outs.items() if key in ins]
-        if links != "mutual":
-            self.split = len(ids), len(outs) - len(ids)
-            ids += [name for key, name in outs.items() if key not in ins]
-            ids += [name for key, name in ins.items() if key not in outs]
-        self.ids = ids
-        self.attributes = {**(inward.attributes or {}), **(self.attributes or {})}
-        described = [*(self.listed_attributes or ()), *(inward.listed_attributes or ())]
-        if links == "mutual":
-            described = [pair for pair in described if str(pair[0]) in outs and str(pair[0]) in ins]
-        self.listed_attributes = described
-        if reason := self.left_out or inward.left_out:
-            self._leave_out(reason)
-            self.split = self.split and (0, 0)
+def neighbours_from(sides: Sequence[Listing], links: str | None) -> Listing:
+    """A node's neighbours in the network that `links` picks, from its out- and in-lists.
 
-    def enter(self, known: KnownGraph, node: int) -> None:
-        """Add the finished list to the known graph."""
-        known.add(node, self.ids)
-        if self.left_out:
-            known.left_out[self.left_out] += 1
-        if self.split:
-            known.directed[node] = self.split
-        if self.attributes:
-            earlier = known.attributes.get(node)
-            known.attributes[node] = {**earlier, **self.attributes} if earlier else self.attributes
-        for name, attributes in self.listed_attributes or ():
-            known.attributes.setdefault(known.names[name], attributes)
+    They are the mutual ones in the out-list's order, then those that are out only, then those that
+    are in only. If either list leaves the node out, the other need not have been read.
+    """
+    joined = Listing(sides[0].node, "any", None, False)
+    joined.finished, joined.mutual_only = True, links == "mutual"
+    joined.pages = sum(side.pages for side in sides)
+    joined.page_size = next((side.page_size for side in sides if side.page_size), None)
+    joined.annotated = [pair for side in sides for pair in side.annotated]
+    joined.left_out = next((side.left_out for side in sides if side.left_out), None)
+    outs, ins = ({} if joined.left_out else {str(n): n for n in sides[at].ids} for at in range(2))
+    for side in (outs, ins):
+        side.pop(str(joined.node), None)
+    joined.lengths = len(outs), len(ins)
+    ids = joined.ids = [name for key, name in outs.items() if key in ins]
+    if not joined.mutual_only:
+        joined.split = len(ids), len(outs) - len(ids)
+        ids += [name for key, name in outs.items() if key not in ins]
+        ids += [name for key, name in ins.items() if key not in outs]
+    return joined

@@ -19,7 +19,7 @@ _TICK = 0.002
 
 
 class Allowance:
-    """How many requests the source's quota lets be in flight, from the replies so far.
+    """The count of requests that the source's quota lets be in flight, from the replies so far.
 
     While nothing is known of the current window, that is one, whose reply will tell.
     """
@@ -33,9 +33,10 @@ class Allowance:
         return self.remaining if now < self.renewal else max(self.remaining, 1)
 
     def note(self, reply: object, sent_at: float, now: float) -> None:
-        quota = reply.quota if isinstance(reply, Page) else None
+        parts = reply if isinstance(reply, list) else [reply]  # a batch has a page for each node
+        quota = next(filter(None, (getattr(part, "quota", None) for part in parts)), None)
         if quota is None:
-            unlimited = isinstance(reply, Page) and now >= self.renewal
+            unlimited = isinstance(reply, Page | list | dict) and now >= self.renewal
             self.remaining = math.inf if unlimited else self.remaining - 1
         # Of two requests that overlapped, the server met last the one that it left with less.
         elif quota.remaining <= self.remaining or sent_at >= self._learnt_at or now >= self.renewal:
@@ -44,7 +45,10 @@ class Allowance:
 
 
 class Pacer:
-    """`sent` holds the times of earlier processes' requests, which count until they age out."""
+    """The gate that spaces requests out.
+
+    `sent` holds the times of earlier processes' requests, which count until they age out.
+    """
 
     def __init__(
         self,
@@ -52,6 +56,7 @@ class Pacer:
         sent: Sequence[float],
         held_until: float,
         on_wait: Callable[[float], None],
+        quota_renews: float = 0.0,
     ) -> None:
         self._rates = [(count, seconds * _SLACK + _TICK) for count, seconds in rates]
         self._throttles = [
@@ -62,26 +67,32 @@ class Pacer:
         self._queue = asyncio.Lock()  # the throttle alone is unfair, and every waiter would poll
         self._settled = asyncio.Event()
         self._allowance = Allowance()
+        self._allowance.renewal = quota_renews
         self.held_until = held_until
         self.in_flight = 0
 
-    async def admit(self) -> None:
-        """Wait for a turn. The caller must then `settle` it, or `release` it unused."""
-        if self._throttles or self._queue.locked() or not self._is_clear(time.time()):
+    async def admit(self, free: bool = False) -> None:
+        """Wait for a turn. The caller must then `settle` it, or `release` it unused.
+
+        A `free` request keeps to the rates, but needs nothing of the quota.
+        """
+        if self._throttles or self._queue.locked() or not self._is_clear(time.time(), free):
             async with self._queue:
-                await self._wait_until_clear()
+                await self._wait_until_clear(free)
                 for throttle, (count, seconds) in zip(self._throttles, self._rates, strict=True):
                     await self._pass(throttle, count, seconds)
-                await self._wait_until_clear()
+                await self._wait_until_clear(free)
         self.in_flight += 1
 
     def release(self) -> None:
         self.in_flight -= 1
         self._settled.set()
 
-    def settle(self, reply: object, sent_at: float, now: float) -> float | None:
+    def settle(self, reply: object, sent_at: float, now: float, free: bool = False) -> float | None:
         """Note a request's end. Returns the time until which the quota is spent, if it is."""
         self.release()
+        if free:
+            return None
         allowance = self._allowance
         allowance.note(reply, sent_at, now)
         spent = now < allowance.renewal and allowance.remaining <= self.in_flight
@@ -93,11 +104,11 @@ class Pacer:
         self._allowance = Allowance()
         return self.held_until
 
-    def _is_clear(self, now: float) -> bool:
-        return now >= self.held_until and self._allowance.room(now) > self.in_flight
+    def _is_clear(self, now: float, free: bool) -> bool:
+        return now >= self.held_until and (free or self._allowance.room(now) > self.in_flight)
 
-    async def _wait_until_clear(self) -> None:
-        while not self._is_clear(now := time.time()):
+    async def _wait_until_clear(self, free: bool) -> None:
+        while not self._is_clear(now := time.time(), free):
             allowance = self._allowance
             wait = (self.held_until if now < self.held_until else allowance.renewal) - now
             if wait > 0 and not self.in_flight:

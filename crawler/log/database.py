@@ -1,9 +1,11 @@
 """Opening a log: making sure that it is ours, creating or migrating it, and its transactions."""
 
 import os
-import sqlite3
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,9 +38,13 @@ class LogError(WalkcensusError):
 
 
 class Database:
-    """A path means SQLite. Nothing is created unless `create` is set."""
+    """An open log. A path means SQLite, and nothing is created unless `create` is set.
 
-    def __init__(self, location: Location, create: bool = False) -> None:
+    Unless it is opened to `write`, a file that cannot be changed is read through a copy, since
+    SQLite writes even to read, and an earlier format has to be migrated.
+    """
+
+    def __init__(self, location: Location, create: bool = False, write: bool = False) -> None:
         url = _url(location)
         self._sqlite = url.get_backend_name() == "sqlite"
         self.name = str(url.database) if self._sqlite else url.set(query={}).render_as_string()
@@ -46,6 +52,11 @@ class Database:
             raise InputError(f"there is no log at {self.name}")
         if self._sqlite and not Path(self.name).parent.is_dir():
             raise InputError(f"cannot use the log {self.name}: its folder does not exist")
+        if self._sqlite and not _is_writable(path := Path(self.name).resolve()):
+            if create or write:
+                raise InputError(f"the log {self.name} is read-only: copy it to another folder")
+            folder = _writable_copy(path, path.stat().st_mtime_ns)
+            url = url.set(database=os.path.join(folder.name, path.name))
         options = {"timeout": LOCK_WAIT} if self._sqlite else {}
         try:
             engine = create_engine(url, poolclass=NullPool, connect_args=options)
@@ -53,9 +64,10 @@ class Database:
             raise InputError(
                 f"no driver for {self.name} ({error}); for PostgreSQL, install the postgres extra"
             ) from None
+        except (ValueError, TypeError):
+            raise InputError("db is not a valid database URL: an option has a bad value") from None
         with self._translated():
             self.connection = engine.connect()
-        self._inserts: dict[Table, str] = {}
         try:
             self._prepare(create)
         except BaseException:
@@ -78,34 +90,10 @@ class Database:
             return connection.execute(statement).all()
 
     def insert(self, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        """Within a transaction, add rows of plain values that are in the order of the columns."""
-        if not rows:
-            return
-        if not self._sqlite:
+        """Within a transaction, add rows whose values are in the order of the columns."""
+        if rows:
             names = into.columns.keys()
             self.connection.execute(into.insert(), [dict(zip(names, r, strict=True)) for r in rows])
-            return
-        self.connection.exec_driver_sql(self._insert_sql(into), rows)
-
-    def append(self, *batches: tuple[Table, Sequence[tuple[Any, ...]]]) -> None:
-        """`insert` into several tables, as one transaction of its own."""
-        driver = self.connection.connection.driver_connection
-        if not isinstance(driver, sqlite3.Connection):
-            with self.transaction():
-                for into, rows in batches:
-                    self.insert(into, rows)
-            return
-        try:  # this runs for every reply, and SQLAlchemy's transaction would triple its cost
-            with driver:
-                for into, rows in batches:
-                    driver.executemany(self._insert_sql(into), rows)
-        except sqlite3.Error as error:
-            raise self._failure(error) from error
-
-    def _insert_sql(self, into: Table) -> str:
-        if into not in self._inserts:  # binding by name costs more than SQLite's own work
-            self._inserts[into] = str(into.insert().compile(dialect=self.connection.dialect))
-        return self._inserts[into]
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, as it already would a kill."""
@@ -159,6 +147,19 @@ class Database:
                 command.upgrade(settings, "head")
             except util.CommandError:
                 raise InputError(f"{self.name} was written by a later walkcensus") from None
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+
+
+@cache
+def _writable_copy(path: Path, modified: int) -> "tempfile.TemporaryDirectory[str]":
+    """The folder that holds it, which lasts as long as the process."""
+    folder = tempfile.TemporaryDirectory()
+    for file in filter(Path.exists, (path, Path(f"{path}-wal"))):
+        shutil.copyfile(file, Path(folder.name, file.name))
+    return folder
 
 
 def _url(location: Location) -> URL:

@@ -1,29 +1,34 @@
-"""Pages as the `answers` table holds them, and reading them back."""
+"""Pages and lookups as the log holds them, and reading them back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import select, tuple_
 
-from crawler.fetching.ledger import Saved
-from crawler.fetching.listing import Listing
-from crawler.fetching.plain import decode, encode
 from crawler.log.database import Database, LogError
-from crawler.log.schema import answers
-from oracles.protocol import Direction, NodeId, Page
+from crawler.log.json_text import decode, encode
+from crawler.log.schema import answers, lookups
+from oracles.protocol import NodeId, Page
+
+EncodedPage = tuple[str | None, str | None]
+"""The columns `ids` and `extras`. An unavailable node has neither."""
+
+Lookup = dict[str, Any]
+"""What a lookup said of one node: its reported degree in each direction, and its "attributes"."""
 
 _BATCH = 20_000
-_EXTRAS = ("cursor", "attributes", "listed_attributes")
+_EXTRAS = [name for name in Page._fields if name not in ("ids", "quota")]
+_NO_EXTRAS = Page(())[1:]
 
 
-def columns(page: Page | None) -> tuple[str | None, str | None]:
-    """The `ids` and `extras` of a page. An unavailable node has neither."""
+def encoded(page: Page | None) -> EncodedPage:
     if page is None:
         return None, None
-    if page.cursor is None and not page.attributes and not page.listed_attributes:
+    if page[1:] == _NO_EXTRAS:
         return encode(page.ids), None
-    extras = {name: value for name in _EXTRAS if (value := getattr(page, name)) is not None}
-    return encode(page.ids), encode(extras)
+    values = ((name, getattr(page, name)) for name in _EXTRAS)
+    extras = {name: value for name, value in values if value is not None and value is not False}
+    return encode(page.ids), encode(extras) if extras else None
 
 
 def page_of(ids: str | None, extras: str | None) -> Page | None:
@@ -45,48 +50,10 @@ def logged_pages(database: Database, run: int) -> Iterator[Any]:
         rows = database.rows(query.where(tuple_(*place) > tuple(rows[-1][:2])))
 
 
-class LoggedAnswers:
-    """The lists of run `own`, and the finished lists of `others`, of which later ones win."""
-
-    def __init__(
-        self,
-        database: Database,
-        own: int,
-        others: Sequence[int] = (),
-        max_degree: int | None = None,
-        multigraph: bool = False,
-    ) -> None:
-        self._own: dict[str, list[str | None]] = self._read(database, own)
-        self.nodes = sum(not key.startswith("in ") for key in self._own)
-        self._others: dict[str, list[str | None]] = {}
-        for run in others:
-            lists = self._read(database, run).items()
-            self._others |= {
-                key: flat for key, flat in lists if _is_finished(flat, max_degree, multigraph)
-            }
-
-    def take(self, node: NodeId, direction: Direction) -> Saved | None:
-        key = f"{direction} {node}"
-        flat = self._own.pop(key, None)
-        own = flat is not None
-        flat = flat or self._others.pop(key, None)
-        return Saved(list(map(page_of, flat[::2], flat[1::2])), own) if flat else None
-
-    @staticmethod
-    def _read(database: Database, run: int) -> dict[str, list[str | None]]:
-        lists: dict[str, list[str | None]] = {}
-        for _, _, node, direction, ids, extras in logged_pages(database, run):
-            lists.setdefault(f"{direction} {decode(node)}", []).extend((ids, extras))
-        return lists
-
-
-def _is_finished(flat: list[str | None], max_degree: int | None, multigraph: bool) -> bool:
-    ids, extras = flat[-2:]
-    if ids is not None and extras is None:
-        return True
-    listing = Listing("", max_degree, multigraph)
-    for page in map(page_of, flat[::2], flat[1::2]):
-        listing.take(page)
-        if listing.finished:
-            break
-    return listing.finished
+def logged_lookups(database: Database, run: int) -> Iterator[list[tuple[NodeId, Lookup]]]:
+    """For each of a run's lookups, its nodes with what it said of each."""
+    query = select(lookups.c.nodes).where(lookups.c.run == run).order_by(lookups.c.number)
+    try:
+        yield from ([(n, dict(said)) for n, said in decode(t)] for (t,) in database.rows(query))
+    except (ValueError, TypeError):
+        raise LogError("a lookup cannot be read: the log is damaged") from None

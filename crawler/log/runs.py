@@ -1,15 +1,17 @@
 """The table of runs: starting one, finding one, and claiming it for this process."""
 
 import dataclasses
+import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+import msgspec
+from sqlalchemy import JSON, Text, cast, func, select
 
 from crawler.log import schema
-from crawler.log.database import Database
+from crawler.log.database import Database, LogError
 from crawler.log.locks import lock
 from crawler.result import Cost, Result
 from crawler.settings import Settings
@@ -17,17 +19,42 @@ from oracles.errors import InputError
 from oracles.protocol import NodeId, Traits
 
 _CLAIM_WAIT = 0.5
+_AS_TEXT = [cast(c, Text).label(c.name) if isinstance(c.type, JSON) else c for c in schema.runs.c]
 
 
-class Checkpoint(NamedTuple):
-    """How far a run has come. Walking again over its answers restores all the rest."""
+@dataclasses.dataclass(frozen=True)
+class Position:
+    """A point of a run: the answers entered, the steps of each stage and the rows of each table."""
 
-    walk: str
-    version: int
+    asks: int = 0
+    stages: Sequence[int] = ()
+    rows: Mapping[str, int] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    """How far a run had come when it last saved, and what else is needed to score it."""
+
+    walk: str = ""
+    """Empty until the starts have been read."""
     steps: int = 0
     answered: int = 0
-    ticks: int = 0
     reused: int = 0
+    position: Position | None = None
+    """None in a run of format 0001 that has not been upgraded."""
+    digest: int = 0
+    """A checksum of the seed and of the known graph at `position`."""
+    state: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    changed_at: Position | None = None
+    """Where a changed walk took the run over."""
+    method: str | None = None
+    """The method whose walk the run keeps to, if that of its settings now makes another."""
+    by_request: bool = False
+    """Whether the walk's default limit is in requests."""
+    aliases: Mapping[str, NodeId] = dataclasses.field(default_factory=dict)
+    """Ids that proved to be other names of a node, each with the id that the node goes by."""
+    verified: bool = False
+    """Whether the answers that were in doubt when nothing was left to ask have been checked."""
 
 
 class Run(NamedTuple):
@@ -35,7 +62,7 @@ class Run(NamedTuple):
 
     id: int
     created: float
-    sittings: list[list[float]]
+    periods: list[list[float]]
     """When each process that carried the run on began, and when it last saved."""
     traits: Traits
     settings: Settings
@@ -47,23 +74,21 @@ class Run(NamedTuple):
     result: Result | None
 
 
-def create_run(
-    database: Database, traits: Traits, settings: Settings, at: Checkpoint, reuses: list[int]
-) -> int:
+def create_run(database: Database, traits: Traits, settings: Settings, reuses: list[int]) -> Run:
     row = {
         "created": time.time(),
-        "sittings": [],
+        "periods": [],
         "source": traits.name,
         "traits": dataclasses.asdict(traits),
         "settings": settings.stored(),
-        "checkpoint": at._asdict(),
+        "checkpoint": dataclasses.asdict(Checkpoint(position=Position())),
         "reuses": reuses,
         "unconfirmed": 0,
     }
     with database.transaction() as connection:
         key = connection.execute(schema.runs.insert(), row).inserted_primary_key
     assert key is not None
-    return int(key[0])
+    return find_run(database, key[0])
 
 
 def discard_run(database: Database, run: int) -> None:
@@ -72,14 +97,20 @@ def discard_run(database: Database, run: int) -> None:
             connection.execute(table.delete().where(table.columns[0] == run))
 
 
-def all_runs(database: Database) -> list[Run]:
-    return [_parsed(row) for row in database.rows(select(schema.runs).order_by(schema.runs.c.id))]
+def all_runs(database: Database) -> dict[int, Run | None]:
+    """Each run by its number, or None for one whose row is damaged."""
+    runs: dict[int, Run | None] = {}
+    for row in database.rows(select(*_AS_TEXT).order_by(schema.runs.c.id)):
+        runs[row.id] = None
+        with suppress(LogError):
+            runs[row.id] = _parsed(row)
+    return runs
 
 
 def find_run(database: Database, run: int | None) -> Run:
     """Run number `run`; or the latest, passing over any that had a mistyped start."""
     columns = schema.runs.c
-    query = select(schema.runs).limit(1)
+    query = select(*_AS_TEXT).limit(1)
     if run is None:
         query = query.order_by(
             columns.stop_reason.is_not_distinct_from("bad_start"), columns.id.desc()
@@ -97,14 +128,15 @@ def cost_of(database: Database, run: Run) -> Cost:
     if run.stop_reason and run.result:
         return run.result.cost
     asked, answered = schema.requests.c, schema.answers.c
-    queries = select(asked.query).where(asked.run == run.id, asked.query.is_not(None))
-    queries_and_reused = queries.union(select(answered.query).where(answered.run == run.id))
-    (count,) = database.rows(select(func.count()).select_from(queries_and_reused.subquery()))[0]
+    lists = select(func.count(answered.query.distinct())).where(answered.run == run.id)
+    sent = select(func.count(), func.sum(asked.price)).where(asked.run == run.id)
+    requests, credits = database.rows(sent)[0]
     return Cost(
         steps=run.checkpoint.steps,
-        queries=count,
-        requests=database.rows(select(func.count()).where(asked.run == run.id))[0][0],
+        queries=database.rows(lists)[0][0],
+        requests=requests,
         reused=run.checkpoint.reused,
+        credits=credits or 0,
     )
 
 
@@ -125,17 +157,20 @@ def claim(database: Database, run: int) -> Iterator[None]:
 
 
 def _parsed(row: Any) -> Run:
-    sequences = {name: tuple(row.traits[name]) for name in ("directions", "notes")}
-    return Run(
-        id=row.id,
-        created=row.created,
-        sittings=row.sittings,
-        traits=Traits(**row.traits | sequences | {"rates": tuple(map(tuple, row.traits["rates"]))}),
-        settings=Settings(**row.settings),
-        starts=row.starts,
-        checkpoint=Checkpoint(**row.checkpoint),
-        reuses=row.reuses,
-        unconfirmed=row.unconfirmed,
-        stop_reason=row.stop_reason,
-        result=row.result and Result.from_dict(row.result),
-    )
+    try:
+        result = json.loads(row.result or "null")
+        return Run(
+            id=row.id,
+            created=float(row.created),
+            periods=msgspec.json.decode(row.periods, type=list[list[float]]),
+            traits=msgspec.convert(json.loads(row.traits), Traits),
+            settings=Settings(**json.loads(row.settings)),
+            starts=msgspec.convert(json.loads(row.starts or "null"), list[NodeId] | None),
+            checkpoint=msgspec.convert(json.loads(row.checkpoint), Checkpoint),
+            reuses=msgspec.json.decode(row.reuses, type=list[int]),
+            unconfirmed=int(row.unconfirmed),
+            stop_reason=row.stop_reason,
+            result=result and Result.from_dict(result),
+        )
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise LogError(f"run {row.id} cannot be read ({error}): the log is damaged") from None

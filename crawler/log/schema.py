@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "walkcensus_version"
 
 metadata = MetaData()
@@ -39,7 +39,7 @@ runs = Table(
     Column("starts", JSON),
     Column("checkpoint", JSON, nullable=False),
     Column("reuses", JSON, nullable=False),
-    Column("sittings", JSON, nullable=False),
+    Column("periods", JSON, nullable=False),
     Column("unconfirmed", Integer, nullable=False),
     Column("stop_reason", String(32)),
     Column("result", JSON),
@@ -57,6 +57,8 @@ answers = Table(
     Column("extras", Text),
 )
 
+lookups = Table("lookups", metadata, _run(), _key("number"), Column("nodes", Text, nullable=False))
+
 requests = Table(
     "requests",
     metadata,
@@ -68,6 +70,9 @@ requests = Table(
     Column("outcome", String(16), nullable=False),
     Column("detail", Text),
     Column("held_until", Double),
+    Column("kind", String(16)),
+    Column("price", Double),
+    Column("account", Text),
 )
 
 chunks = Table(
@@ -81,6 +86,15 @@ chunks = Table(
     Column("bits", Integer, nullable=False),
     Column("data", LargeBinary, nullable=False),
     Column("checksum", BigInteger, nullable=False),
+)
+
+trace = Table(
+    "trace",
+    metadata,
+    _run(),
+    Column("name", String(32), primary_key=True),
+    Column("first", BigInteger, primary_key=True, autoincrement=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 history = Table(

@@ -1,7 +1,7 @@
 """What the driver expects of a walk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Generator, Sequence
 from typing import ClassVar
 
 from crawler.settings import Settings
@@ -9,6 +9,8 @@ from crawler.walking.asks import Ask
 from crawler.walking.known import KnownGraph
 from crawler.walking.trace import Trace
 from oracles.protocol import Traits
+
+Turns = Generator[Sequence[Ask] | Awaitable[None], None, None]
 
 
 class Walk(ABC):
@@ -45,7 +47,7 @@ class Walk(ABC):
         """The most steps that it may make."""
 
     @abstractmethod
-    def run(self) -> Iterator[Sequence[Ask] | Awaitable[None]]:
+    def run(self) -> Turns:
         """Yield the asks that it waits for, the most urgent first; or none, as a pause.
 
         The driver keeps up to `walkers` of them in flight, and comes back after adding one reply

@@ -1,9 +1,7 @@
 """The poster's walk (Maitra, 2024): tours that leave a home and come back to it."""
 
-from collections.abc import Iterator, Sequence
-
 from crawler.estimators.catalogue import estimator_for
-from crawler.methods.base import Walk
+from crawler.methods.base import Turns, Walk
 from crawler.methods.supernode import best_known, scout
 from crawler.walking.path import Path
 from crawler.walking.tours import Home, Tours
@@ -14,7 +12,7 @@ class HomeTours(Walk):
 
     name = "tours"
 
-    def run(self) -> Iterator[Sequence[int]]:
+    def run(self) -> Turns:
         known, settings, trace = self.known, self.settings, self.trace
         members, steps = known.starts, self.step_limit
         if settings.supernode:

@@ -1,8 +1,6 @@
 """The published long walks."""
 
-from collections.abc import Iterator, Sequence
-
-from crawler.methods.base import Walk
+from crawler.methods.base import Turns, Walk
 from crawler.walking.path import Path
 from crawler.walking.walkers import long_walk
 
@@ -12,11 +10,11 @@ class LongWalk(Walk):
 
     step_cap = 10**7
 
-    def run(self) -> Iterator[Sequence[int]]:
+    def run(self) -> Turns:
         path = Path(self.known)
         self.trace.trails.append(path)
         walkers = self.settings.walkers
-        return long_walk(self.known, path, self.name, walkers, self.seed, self.step_limit)
+        yield from long_walk(self.known, path, self.name, walkers, self.seed, self.step_limit)
 
 
 class SimpleWalk(LongWalk):

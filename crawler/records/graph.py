@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
-from crawler.fetching.plain import encode
+from crawler.log.json_text import encode
 from crawler.walking.arrays import Array
 from crawler.walking.known import UNCHECKED
 

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import select
 
 from crawler.api import replay
-from crawler.fetching.listing import Listing
-from crawler.fetching.plain import decode
+from crawler.driver.restoring import enter_unsaved, known_from, logged_entries
+from crawler.driver.upgrade import upgraded
+from crawler.fetching.answers import Answers
+from crawler.fetching.entering import enter_leftovers
 from crawler.log import schema
 from crawler.log.database import Database, Location
-from crawler.log.pages import logged_pages, page_of
-from crawler.log.recorder import chunk_sizes, read_chunk
-from crawler.log.runs import cost_of, find_run, status_of
+from crawler.log.runs import Position, cost_of, status_of
+from crawler.log.traces import chunk_places, read_chunk
 from crawler.records.steps import Stretch, unpacked
 from crawler.result import Cost, Estimate, Result
 from crawler.walking.chunks import Chunk
@@ -38,14 +38,14 @@ class Moment(NamedTuple):
 
 
 class Record:
-    """Each part is read from the log when it is first used."""
+    """A logged run. Each part is read from the log when it is first used."""
 
     def __init__(self, db: Location, run: int | None = None) -> None:
         self.db = db
         with Database(db) as database:
-            self.run = find_run(database, run)
+            self.run = upgraded(database, run)
             self.cost: Cost = cost_of(database, self.run)
-            self._chunk_sizes = chunk_sizes(database, self.run.id)  # a running run adds more
+            self._position = self.run.checkpoint.position or Position()
             self.status = status_of(database, self.run)
 
     @cached_property
@@ -71,29 +71,21 @@ class Record:
             for *counts, found in rows
         ]
 
-    def lists(self) -> Iterator[Listing]:
-        """Each node's finished answer, in the order of asking."""
-        settings, traits = self.run.settings, self.run.traits
-        price = len(traits.directions)
+    def answers(self) -> Answers:
+        """Every reply that the run holds: its `lists`, page by page, and its `lookups`."""
         with Database(self.db) as database:
-            for _, rows in groupby(logged_pages(database, self.run.id), lambda r: r[0] // price):
-                sides: list[Listing] = []
-                for _, number, node, _, ids, extras in rows:
-                    if number == 0:
-                        sides.append(Listing(decode(node), settings.max_degree, traits.multigraph))
-                    sides[-1].take(page_of(ids, extras))
-                if sides[-1].finished and (len(sides) == price or sides[0].left_out):
-                    if price == 2:
-                        sides[0].merge(sides[1] if sides[1:] else None, settings.links)
-                    yield sides[0]
+            return Answers.logged(database, self.run)
 
     def read_known(self, enough: Callable[[KnownGraph], bool]) -> tuple[KnownGraph, bool]:
         """The known graph as it was when it first held `enough`, and whether that is all of it."""
-        known = KnownGraph(self.run.starts or (), self.run.traits.multigraph)
-        for listing in self.lists():
-            if enough(known):
-                return known, False
-            listing.enter(known, known.names[listing.node])
+        answers = self.answers()
+        with Database(self.db) as database:
+            entries = logged_entries(database, self.run.id, self._position.asks)
+        known = known_from(self.run, answers, entries, enough)
+        if enough(known):
+            return known, False
+        enter_unsaved(known, answers)
+        enter_leftovers(known, answers, self.run.settings.links, lists=True)
         return known, True
 
     @cached_property
@@ -103,9 +95,9 @@ class Record:
     def chunks(self, most: float = math.inf) -> Iterator[tuple[Chunk, int]]:
         """The chunks that hold the first `most` steps, each with the count to read of it."""
         with Database(self.db) as database:
-            for place, size in self._chunk_sizes.items():
+            for stage, number, size in chunk_places(self._position.stages):
                 if most > 0:
-                    yield read_chunk(database, self.run.id, *place), int(min(size, most))
+                    yield read_chunk(database, self.run.id, stage, number), int(min(size, most))
                 most -= size
 
     def stretches(self) -> Iterator[Stretch]:

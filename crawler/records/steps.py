@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.log.database import LogError
-from crawler.walking import path, tours
+from crawler.walking import node_path, path, tours
 from crawler.walking.arrays import Array
 from crawler.walking.chunks import Chunk
 from crawler.walking.known import KnownGraph
@@ -37,6 +37,13 @@ def unpacked(known: KnownGraph, chunks: Iterable[tuple[Chunk, int]]) -> Iterator
     """Each chunk comes with the count of its steps to read."""
     first = 0
     for chunk, count in chunks:
+        if chunk.codec == node_path.CODEC:
+            pairs = node_path.unpack(chunk._replace(steps=count))
+            stayed = (pairs["source"] == pairs["target"]).view(np.int8)
+            walkers = pairs["walker"].astype(np.int64)
+            yield Stretch(first, walkers, pairs["source"], pairs["target"], stayed, None)
+            first += count
+            continue
         steps = None
         with suppress(IndexError):
             steps = chunk.intact and _CODECS[chunk.codec](known, chunk._replace(steps=count))

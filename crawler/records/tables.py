@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import func, select
 
-from crawler.fetching.plain import decode, encode
 from crawler.log.database import Database
-from crawler.log.pages import logged_pages
+from crawler.log.json_text import encode
 from crawler.log.schema import requests
 from crawler.records.graph import links
 from crawler.records.steps import OUTCOMES, tour_columns
@@ -71,18 +70,15 @@ def _queries(record: "Record") -> Iterator[pa.Table]:
     def rows(database: Database) -> Iterator[Sequence[Any]]:
         counting = select(requests.c.query, func.count()).where(requests.c.run == record.run.id)
         sent = dict(map(tuple, database.rows(counting.group_by(requests.c.query))))
-        row: list[Any] = []
-        for query, page, node, direction, ids, extras in logged_pages(database, record.run.id):
-            if page == 0 and row:
-                yield row
-            if ids is None:
-                listed, state = 0, "unfinished" if page and row[3] else "unavailable"
-            else:
-                listed = (row[3] if page else 0) + len(decode(ids))
-                state = "unfinished" if extras and "cursor" in decode(extras) else "answered"
-            row = [query, str(decode(node)), direction, listed, page + 1, sent.get(query, 0), state]
-        if row:
-            yield row
+        answers = record.answers()
+        for held in answers.lists.values():
+            pages = [held.page(place) for place in held.replies if place >= 0]
+            listing, held.listing = answers.listing(held), None
+            state = "answered" if listing.finished and not listing.left_out else "unfinished"
+            state = "unavailable" if listing.left_out == "unavailable" else state
+            listed = len(listing.ids) if listing.broke_off else sum(len(p.ids) for p in pages if p)
+            counts = listed, len(held.replies), sent.get(held.query, 0)
+            yield held.query, str(held.node), held.direction, *counts, state
 
     counts = dict.fromkeys(("listed", "pages", "requests"), _COUNT)
     empty = _empty(query=_COUNT, node=_TEXT, direction=_TEXT, **counts, outcome=_TEXT)

@@ -70,7 +70,7 @@ class MethodsSection(NamedTuple):
 
 def methods_section(record: Record, result: Result) -> MethodsSection:
     run, cost = record.run, record.cost
-    times = (run.sittings[0][0], run.sittings[-1][1]) if run.sittings else (run.created,)
+    times = (run.periods[0][0], run.periods[-1][1]) if run.periods else (run.created,)
     days = list(dict.fromkeys(f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d}" for t in times))
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[1]}"
     reason = re.sub(r" \(.*\)", "", STOP_REASONS[result.stop_reason]).replace(" is ", " was ")

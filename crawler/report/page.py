@@ -57,7 +57,7 @@ def render(record: Record, truth: Mapping[str, float]) -> str:
         lstrip_blocks=True,
     )
     result, run = result_of(record), record.run
-    began = datetime.fromtimestamp(run.sittings[0][0] if run.sittings else run.created, UTC)
+    began = datetime.fromtimestamp(run.periods[0][0] if run.periods else run.created, UTC)
     return templates.get_template("page.html").render(
         run=run,
         source=re.sub(_DIGEST, "", run.traits.name) or "A crawl",

@@ -54,27 +54,27 @@ def spending(record: Record) -> Spending:
         failures = _spans(database, span, own, asked.outcome == "failed")
         flights = _spans(database, span, own)
 
-    sittings = _sittings(record, flights)
-    lengths = sittings[:, 1] - sittings[:, 0]
+    periods = _periods(record, flights)
+    lengths = periods[:, 1] - periods[:, 0]
     clock = np.c_[np.cumsum(lengths) - lengths, np.cumsum(lengths)]
     sent = np.sort(flights[:, 0])
-    following = np.append(sent, sittings[-1, 1])[np.searchsorted(sent, failures[:, 1])]
+    following = np.append(sent, periods[-1, 1])[np.searchsorted(sent, failures[:, 1])]
     retries = np.c_[failures[:, 1], following]
     activities = {
         "awaiting replies": flights,
         **dict(zip(WAITS, (holds, _at_limit(record, sent), retries), strict=True)),
-        "walking and logging": sittings,
+        "walking and logging": periods,
     }
     shares: dict[str, float] = {}
     busy = np.empty((0, 2))
     for name, spans in activities.items():  # a moment counts for the first activity that has it
-        busy = _merged(np.r_[busy, np.interp(spans, sittings.ravel(), clock.ravel())])
+        busy = _merged(np.r_[busy, np.interp(spans, periods.ravel(), clock.ravel())])
         shares[name] = max(float(np.diff(busy).sum()) - sum(shares.values()), 0.0)
-    stopped = sittings[1:, 0] - sittings[:-1, 1]
+    stopped = periods[1:, 0] - periods[:-1, 1]
     return Spending(
         kinds=kinds,
         causes=list(map(tuple, causes)),
-        sent=np.interp(sent, sittings.ravel(), clock.ravel()),
+        sent=np.interp(sent, periods.ravel(), clock.ravel()),
         latencies=np.maximum(flights[:, 1] - flights[:, 0], 0),
         seconds=float(lengths.sum()),
         shares={name: seconds for name, seconds in shares.items() if seconds > 1e-6},
@@ -108,13 +108,13 @@ def _spans(database: Database, ends: tuple[Any, Any], *conditions: Any) -> Array
         return np.fromiter(chain.from_iterable(chain.from_iterable(batches)), float).reshape(-1, 2)
 
 
-def _sittings(record: Record, flights: Array) -> Array:
+def _periods(record: Record, flights: Array) -> Array:
     """When a process was running it. One that was killed sent requests after its last commit."""
-    sittings = np.array(record.run.sittings or [[record.run.created] * 2], float)
-    within = np.searchsorted(sittings[1:, 0], flights[:, 0], "right")
-    np.minimum.at(sittings[:, 0], within, flights[:, 0])
-    np.maximum.at(sittings[:, 1], within, flights[:, 1])
-    return np.maximum.accumulate(sittings.ravel()).reshape(-1, 2)  # a clock may have been set back
+    periods = np.array(record.run.periods or [[record.run.created] * 2], float)
+    within = np.searchsorted(periods[1:, 0], flights[:, 0], "right")
+    np.minimum.at(periods[:, 0], within, flights[:, 0])
+    np.maximum.at(periods[:, 1], within, flights[:, 1])
+    return np.maximum.accumulate(periods.ravel()).reshape(-1, 2)  # a clock may have been set back
 
 
 def _at_limit(record: Record, sent: Array) -> Array:

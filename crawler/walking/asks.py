@@ -5,6 +5,8 @@ A plain number asks for that node's whole list, which on a directed source is bo
 
 from typing import NamedTuple
 
+import numpy as np
+
 from oracles.protocol import Direction
 
 
@@ -19,6 +21,11 @@ class PageAsk(NamedTuple):
     direction: Direction
     number: int
     sample: bool = False
+
+    @property
+    def place(self) -> int:
+        """Where the reply stands among its list's: sample k is at -1 - k."""
+        return -1 - self.number if self.sample else self.number
 
 
 class CountsAsk(NamedTuple):
@@ -35,3 +42,18 @@ class BatchAsk(NamedTuple):
 
 
 Ask = int | PageAsk | CountsAsk | BatchAsk
+
+WHOLE, PAGE, SAMPLE, COUNTS, LEFT_OUT = range(5)
+DIRECTIONS: tuple[Direction, ...] = ("any", "out", "in")
+
+Entry = tuple[int, int, int, int, int]
+ENTRY = np.dtype(
+    [
+        ("kind", np.int8),
+        ("node", np.int32),
+        ("direction", np.int8),  # of a page or a sample, as a place in DIRECTIONS
+        ("number", np.int32),
+        ("requests", np.int8),  # 1 on the first entry from a request for pages or counts
+    ]
+)
+"""One answer entering the known graph. The log keeps these in order, to rebuild it from."""

@@ -11,7 +11,7 @@ belong to the network that is being estimated.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,13 @@ class KnownGraph:
     make up all of a node's lists, the node gets its arcs too.
     """
 
-    def __init__(self, starts: Sequence[NodeId], multigraph: bool = False) -> None:
-        self.names = Names()
+    def __init__(
+        self,
+        starts: Sequence[NodeId],
+        multigraph: bool = False,
+        aliases: Mapping[str, NodeId] | None = None,
+    ) -> None:
+        self.names = Names(aliases)
         self.starts = np.unique(self.names.numbers(starts))
         self.multigraph = multigraph
         self.nodes = np.zeros(max(256, len(self.starts)), NODE)
@@ -76,6 +81,11 @@ class KnownGraph:
         """Nodes that a list marked as unavailable. An ask about one is answered for nothing."""
         self.truncated: set[int] = set()
         """Nodes whose list the source is known to have cut short."""
+        self.renamed: dict[int, NodeId] = {}
+        """Nodes that the source said go by another id."""
+        self.lengths: dict[int, tuple[int, int]] = {}
+        """With both lists: how long each was."""
+        self.queries = 0
         self.replies = 0
         """The requests that all this took, leaving out retries. It never depends on timing."""
         self.page_size: int | None = None
@@ -125,7 +135,7 @@ class KnownGraph:
             self.multigraph,
             node < len(self.starts),
         )
-        self.exhausted = unchecked == 0
+        self.exhausted = unchecked == 0 and bool(self.nodes["asked"][self.starts].all())
 
     @property
     def node_count(self) -> int:
@@ -143,6 +153,36 @@ class KnownGraph:
     def seen(self) -> tuple[int, int]:
         """The nodes and links listed so far, all of which count if no link is dead."""
         return self.node_count, self.arc_count - self.proved()[1]
+
+    def degrees(self, nodes: Array) -> Array:
+        """Each list's length if it was read whole, or else as reported; negative if unknown.
+
+        With two directions a reported degree counts a mutual link twice.
+        """
+        totals = self.totals[nodes]
+        reported = np.where(totals >= 0, totals, self.counts[nodes])
+        either = np.where(reported.max(axis=1) >= 0, reported.clip(0).sum(axis=1), UNREPORTED)
+        return np.where(self.nodes["asked"][nodes], self.nodes["degree"][nodes], either)
+
+    def arc_directions(self, arcs: Array) -> tuple[Array, Array]:
+        """With both lists: whether each of `arcs` runs outward, and whether it runs inward.
+
+        Where both ends have been read, a direction counts only if both of them list it.
+        """
+        splits = np.zeros((self.node_count, 2), np.int64)
+        splits[list(self.directed)] = np.reshape(list(self.directed.values()), (-1, 2))
+
+        def as_listed(chosen: Array) -> tuple[Array, Array]:
+            sources = self.arcs["source"][chosen]
+            place, (mutual, out_only) = chosen - self.nodes["first"][sources], splits[sources].T
+            return place < mutual + out_only, (place < mutual) | (place >= mutual + out_only)
+
+        outward, inward = as_listed(arcs)
+        confirmed = self.confirmed(arcs)
+        back_outward, back_inward = as_listed(self.arcs["twin"][arcs[confirmed]])
+        outward[confirmed] &= back_inward
+        inward[confirmed] &= back_outward
+        return outward, inward
 
     def arcs_of(self, node: int) -> range:
         first, degree = self.nodes[node].item()[:2]

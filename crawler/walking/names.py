@@ -1,6 +1,6 @@
 """Opaque ids, numbered in the order in which they were first met."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from oracles.protocol import NodeId
 
 
 class Names(dict[NodeId, int]):
-    """Maps an id to its number, giving the next one to an id that is new.
+    """A map from an id to its number, which gives the next one to an id that is new.
 
     `7` and `"7"` share a number. `ids` keeps the spelling met first, which is the one that the
-    oracle is asked about.
+    oracle is asked about. An id in `aliases` stands for the one that it is mapped to.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, aliases: Mapping[str, NodeId] | None = None) -> None:
+        self._aliases = aliases
         self.ids: list[NodeId] = []
         self._type: type | None = None
         self._spelt_twice = 0
@@ -24,6 +25,9 @@ class Names(dict[NodeId, int]):
         return np.fromiter(map(self.__getitem__, ids), np.int32, len(ids))
 
     def __missing__(self, name: NodeId) -> int:
+        if self._aliases and str(name) in self._aliases:
+            number = self[name] = self[self._aliases[str(name)]]
+            return number
         if type(name) is not self._type:  # only now could another spelling of an id be met
             self._type = type(name)
             for number in range(self._spelt_twice, len(self.ids)):

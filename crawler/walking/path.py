@@ -14,7 +14,8 @@ CODEC = "path-1"
 
 
 class Path:
-    """A kernel writes `entry(...)` values into `entries`; its caller then raises `steps`."""
+    """A trail of arcs. A kernel writes `entry(...)` values into `entries`, and its caller then
+    raises `steps`."""
 
     def __init__(self, known: KnownGraph) -> None:
         self.entries = np.zeros(4096, np.int64)
@@ -24,6 +25,13 @@ class Path:
     def reserve(self, more: int) -> None:
         """Make room for `more` further steps."""
         self.entries = grown(self.entries, self.steps + more)
+
+    def extend(self, steps: Steps) -> None:
+        """Add steps that were read from a log."""
+        self.reserve(len(steps.arcs))
+        entries = steps.arcs | steps.refused.astype(np.int64) << 32 | steps.streams << 33
+        self.entries[self.steps : self.steps + len(entries)] = entries
+        self.steps += len(entries)
 
     @property
     def arcs(self) -> Array:

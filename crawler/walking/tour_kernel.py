@@ -35,12 +35,10 @@ STATE = np.dtype(
     [(name, np.uint64) for name in ("seed", "row", "length", "held")]
     + [(name, np.int64) for name in ("steps", "made", "tours", "tour_limit", "oldest", "moves")]
     + [(name, np.int64) for name in ("clock", "recording", "eager", "capacity", "most_capacity")]
-    + [("last_looker", np.int64)]
     + [("time", np.float64), ("groups", np.float64, (GROUPS, 3))]
 )
 """`groups` holds the tours, moves and time of each group; tour k belongs to group k mod 256.
-`moves` and `time` are those of the open tour. `last_looker` is the youngest leg that filled in
-a hop."""
+`moves` and `time` are those of the open tour."""
 
 
 @inlined
@@ -142,13 +140,31 @@ def advance(
                     row = _row(nodes, members, home, arcs[arc].source)
                 else:
                     row = hops[slot] = _row(nodes, members, home, arrival(arcs, arc))
-                    state.last_looker = max(state.last_looker, lane.leg)
             lane.row = row
             lane.counter += np.uint64(own) * GOLDEN
             lane.filled += own
             lane.least = max(lane.least - own, 0)
             lane.done = lane.least == 0 and row == home
             state.made += own
+
+
+@compiled
+def all_hops(nodes: Array, arcs: Array, exits: Array, members: Array) -> Array:
+    """`hops`, with every checked arc looked up."""
+    hops = np.zeros(len(exits) + len(arcs), np.uint64)
+    for slot in range(len(hops)):
+        arc = exits[slot] if slot < len(exits) else slot - len(exits)
+        if arcs[arc].twin != UNCHECKED:
+            hops[slot] = _row(nodes, members, np.uint64(len(exits)), arrival(arcs, arc))
+    return hops
+
+
+@compiled
+def score_all(slots: Array, hops: Array, exits: int, states: Array) -> None:
+    """Add steps that were made earlier to the tours."""
+    ends = np.empty(BURST + 1, np.int64), np.empty(BURST + 1)
+    for first in range(0, len(slots), BURST):
+        _score(slots[first : first + BURST], hops, np.uint64(exits), states, slots[:0], ends)
 
 
 @inlined

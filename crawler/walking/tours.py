@@ -106,15 +106,18 @@ class Tours:
                     break
             yield ()
 
-    def drew_every_node(self) -> bool:
-        """Whether the scored steps alone are sure to have needed every answer that is known."""
+    def extend(self, steps: Steps) -> None:
+        """Score steps that were read from a log."""
         known, exits = self._known, self.home.exits
-        choices = np.concatenate([exits, np.arange(known.arc_count)])
-        met = np.zeros(known.node_count, np.bool_)
-        met[self.home.nodes] = True
-        met[known.arcs["target"][choices[self._hops[: len(choices)] != 0]]] = True
-        all_scored = self._state["last_looker"] < self._state["oldest"]
-        return bool(all_scored and np.count_nonzero(met) == len(known.answered))
+        if not len(self._hops):
+            self._hops = kernel.all_hops(
+                known.nodes, known.arcs[: known.arc_count], exits, self.home.members
+            )
+            self._slot_of = np.arange(len(exits), len(self._hops), dtype=np.uint32)
+            self._slot_of[exits] = np.arange(len(exits))
+            self._state["row"], self._state["tour_limit"] = len(exits), 2**62
+        kernel.score_all(self._slot_of[steps.arcs], self._hops, len(exits), self._states)
+        self.steps += len(steps.arcs)
 
     def chunk(self, number: int) -> Chunk:
         steps = self.steps - number * CHUNK_STEPS

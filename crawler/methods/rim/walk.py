@@ -1,11 +1,9 @@
 """The state of the tours between one answer and the next."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from crawler.estimators.rim_tours.visits import TOUR, VISIT
-from crawler.methods.base import Walk
+from crawler.methods.base import Turns, Walk
 from crawler.methods.rim.frontier import Frontier
 from crawler.methods.rim.kernel import CLOCK, WALKER, advance
 from crawler.methods.rim.tuning import Tuning, first_averages
@@ -19,7 +17,7 @@ class RimWalk(Walk):
     extends_trace = True
     tuning = Tuning()
 
-    def run(self) -> Iterator[Sequence[int]]:
+    def run(self) -> Turns:
         """Pauses each time the path has grown by an eighth."""
         known, frontier, path = self.known, Frontier(self.known), Path(self.known)
         self.trace.trails.append(path)

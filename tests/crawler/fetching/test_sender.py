@@ -27,7 +27,7 @@ class Moody(Lists):
 
 def test_back_off_grows_and_is_jittered():
     def pauses():
-        trouble = sender._Trouble()
+        trouble = sender._Retries()
         return [trouble.add(0.0, None) for _ in range(30)]
 
     first = pauses()

@@ -13,18 +13,18 @@ from tests.helpers import Lists, lesmis_lists
 DAY = 86400
 
 
-def rewritten(db, sittings, requests):
+def rewritten(db, periods, requests):
     """A run with these times, and requests as (query, sent_at, seconds, outcome, held_until)."""
     crawler.estimate(Lists(lesmis_lists()), "Valjean", budget=1, db=db)
     with Database(db) as database, database.transaction() as connection:
-        connection.execute(schema.runs.update().values(sittings=sittings))
+        connection.execute(schema.runs.update().values(periods=periods))
         connection.execute(schema.requests.delete())
         rows = [(1, n, *request[:4], None, request[4]) for n, request in enumerate(requests)]
         database.insert(schema.requests, rows)
     return crawler.open_run(db)
 
 
-def test_time_is_divided_exactly_and_days_between_sittings_are_left_out(any_db):
+def test_time_is_divided_exactly_and_days_between_periods_are_left_out(any_db):
     later = 100 + 3 * DAY
     requests = [
         (None, 0, 1, "answered", None),

@@ -1,0 +1,207 @@
+"""The asks in flight: granted, and their replies used, in an order that ignores timing."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+
+from crawler.fetching.answers import HeldList
+from crawler.fetching.entering import enter
+from crawler.fetching.fetcher import Fetcher
+from crawler.settings import Settings
+from crawler.walking import asks
+from crawler.walking.asks import Ask, BatchAsk, CountsAsk, Entry, PageAsk
+from crawler.walking.known import UNREPORTED, KnownGraph
+from oracles.protocol import Direction
+
+_Lists = dict[tuple[int, Direction], HeldList]
+
+
+class AskQueue:
+    """The queue between a walk and the fetcher, which also keeps to the budget of queries.
+
+    A granted ask is sent at once if the queue is `concurrent`, and else when its turn comes.
+    """
+
+    def __init__(
+        self,
+        known: KnownGraph,
+        fetcher: Fetcher,
+        settings: Settings,
+        in_flight: int,
+        on_entry: Callable[[Entry], None] | None,
+    ) -> None:
+        self.budget = settings.query_limit
+        self.concurrent = False
+        self.until_paged = False
+        """Whether a whole list is given up at a page with a cursor, and entered as pages."""
+        self.on_entry = on_entry
+        self._known, self._fetcher, self._answers = known, fetcher, fetcher.answers
+        self._size, self._left_out = settings.walkers, set(map(str, settings.leave_out))
+        self._gate = asyncio.Semaphore(in_flight) if in_flight < self._size else None
+        self._pending: dict[Ask, _Lists] = {}
+        self._tasks: dict[Ask, asyncio.Task[None]] = {}
+        self._only_whole = True
+        self._refused = False
+
+    def __bool__(self) -> bool:
+        return bool(self._pending)
+
+    @property
+    def spent(self) -> bool:
+        """Whether an ask was refused for want of budget, and every earlier one is delivered."""
+        return self._refused and not self._pending
+
+    def grant(self, wanted: Sequence[Ask]) -> None:
+        """Take on as many of `wanted` as there is room and budget for.
+
+        After one is refused none is granted, so that the run is a prefix of any longer one.
+        """
+        pending = self._pending
+        for ask in wanted:
+            if ask not in pending:
+                if len(pending) == self._size or self._refused:
+                    break
+                if needed := self._unanswered(ask):
+                    self._reserve(ask, needed)
+
+    def _unanswered(self, ask: Ask) -> Sequence[tuple[int, Direction]]:
+        """The lists that an ask is about and the known graph has no answer for."""
+        known = self._known
+        asked = known.nodes["asked"]
+        if not isinstance(ask, tuple):
+            return () if asked[ask] else [(ask, side) for side in self._answers.directions]
+        if isinstance(ask, CountsAsk):
+            counts = known.counts[:, : len(self._answers.directions)]
+            return [(node, "any") for node in ask.nodes if UNREPORTED in counts[node]]
+        if isinstance(ask, BatchAsk):
+            firsts = (PageAsk(node, ask.direction, 0) for node in dict.fromkeys(ask.nodes))
+            return [pair for first in firsts for pair in self._unanswered(first)]
+        part = known.partial.get(ask[:2])
+        read = part and (ask.number in (part.samples if ask.sample else part.pages) or part.broken)
+        return () if read or asked[ask.node] else [ask[:2]]
+
+    def _reserve(self, ask: Ask, needed: Sequence[tuple[int, Direction]]) -> None:
+        answers, ids, lists = self._answers, self._known.names.ids, {}
+        if isinstance(ask, tuple):
+            self._only_whole = False
+        if not isinstance(ask, CountsAsk):
+            if self._known.hidden or self._left_out:
+                needed = [pair for pair in needed if not self._is_left_out(ask, pair[0])]
+            found = [answers.find(ids[node], side) for node, side in needed]
+            new = found.count(None)
+            if new and len(answers.lists) + new > self.budget:
+                self._refused = True
+                return
+            for pair, held in zip(needed, found, strict=True):
+                lists[pair] = held or answers.begin(ids[pair[0]], pair[1])
+        self._pending[ask] = lists
+        if self.concurrent:
+            self._send(ask)
+
+    def _is_left_out(self, ask: Ask, node: int) -> bool:
+        """A node that the user left out counts as unavailable from the first reply not held."""
+        name = self._known.names.ids[node]
+        if node in self._known.hidden and node >= len(self._known.starts):
+            return True
+        if str(name) not in self._left_out:
+            return False
+        if not isinstance(ask, tuple):
+            return self._answers.whole(name) is None
+        assert not isinstance(ask, CountsAsk)
+        held = self._answers.find(name, ask.direction)
+        return not held or (ask.place if isinstance(ask, PageAsk) else 0) not in held.replies
+
+    def send_ahead(self) -> None:
+        """From now on send each ask as it is granted."""
+        self.concurrent = True
+        for ask in self._pending:
+            self._send(ask)
+
+    def _send(self, ask: Ask) -> None:
+        """An ask that might need a page that another is fetching waits for its turn."""
+        lists = self._pending[ask].keys()
+        for other in () if self._only_whole else self._pending:
+            by_page = isinstance(ask, PageAsk) and isinstance(other, PageAsk)
+            if other != ask and not by_page and not lists.isdisjoint(self._pending[other]):
+                return
+        self._tasks[ask] = asyncio.create_task(self._fetch(ask, self._pending[ask]))
+
+    async def _fetch(self, ask: Ask, lists: _Lists) -> None:
+        fetcher, held = self._fetcher, list(lists.values())
+        async with self._gate or nullcontext():
+            if not isinstance(ask, tuple):
+                await fetcher.whole(held, self.until_paged)
+            elif isinstance(ask, CountsAsk):
+                ids = self._known.names.ids
+                await fetcher.counts([ids[node] for node in dict.fromkeys(ask.nodes)])
+            elif isinstance(ask, BatchAsk):
+                await fetcher.first_pages(held)
+            elif held:
+                await fetcher.page(held[0], ask.place)
+
+    async def deliver(self) -> None:
+        """Enter the reply to the ask that was granted earliest."""
+        ask, lists = next(iter(self._pending.items()))
+        if task := self._tasks.get(ask):
+            task.result() if task.done() else await asyncio.shield(task)
+            del self._tasks[ask]
+        elif isinstance(ask, tuple) or self._gate:
+            await self._fetch(ask, lists) if self._unanswered(ask) else None
+        elif self._only_whole or self._unanswered(ask):
+            await self._fetcher.whole(list(lists.values()), self.until_paged)
+        del self._pending[ask]
+        for entry in self._entries(ask, lists):
+            enter(self._known, self._answers, entry)
+            if self.on_entry:
+                self.on_entry(entry)
+
+    def _entries(self, ask: Ask, lists: _Lists) -> list[Entry]:
+        if not isinstance(ask, tuple):
+            if not self._only_whole and not self._unanswered(ask):
+                return []
+            pages = self.until_paged and self._pages_to_a_cursor(lists)
+            return pages or [(asks.WHOLE if lists else asks.LEFT_OUT, int(ask), 0, 0, 0)]
+        entries: list[Entry] = []
+        requests = 1
+        for node, direction in dict.fromkeys(self._unanswered(ask)):
+            side = asks.DIRECTIONS.index(direction)
+            if isinstance(ask, CountsAsk):
+                entries.append((asks.COUNTS, int(node), 0, 0, requests))
+            elif (node, direction) not in lists:
+                entries.append((asks.LEFT_OUT, int(node), 0, 0, 0))
+                continue
+            elif isinstance(ask, BatchAsk):
+                entries.append((asks.PAGE, int(node), side, 0, requests))
+            else:
+                kind = asks.SAMPLE if ask.sample else asks.PAGE
+                entries.append((kind, int(node), side, int(ask.number), requests))
+            requests = 0
+        return entries
+
+    def _pages_to_a_cursor(self, lists: _Lists) -> list[Entry]:
+        """The pages up to the first that shows that the source pages, if one does."""
+        if not any(self._answers.listing(held).page_size for held in lists.values()):
+            return []
+        self._only_whole = False
+        entries: list[Entry] = []
+        for (node, direction), held in lists.items():
+            for place in sorted(held.replies):
+                entries.append((asks.PAGE, int(node), asks.DIRECTIONS.index(direction), place, 1))
+                page = held.page(place)
+                if page and len(page.ids) and page.cursor is not None:
+                    return entries
+        return []
+
+    async def finish(self) -> None:
+        """Fetch what was granted but is no longer needed, so that the cost never varies."""
+        for ask, lists in self._pending.items():
+            if task := self._tasks.get(ask):
+                await asyncio.shield(task)
+            elif self._unanswered(ask):
+                await self._fetch(ask, lists)
+        self._pending.clear()
+
+    async def cancel(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)

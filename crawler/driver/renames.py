@@ -1,0 +1,142 @@
+"""Finding nodes that go by two ids: a start typed another way, or an account that was renamed."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sparse
+
+from crawler.fetching.fetcher import Fetcher
+from crawler.walking.arrays import Array
+from crawler.walking.known import KnownGraph
+from oracles.protocol import NodeId
+
+_MISSES = 3
+"""After so many of a start's neighbours, none of which lists it, it may go by another id."""
+_CANDIDATES = 2
+_MOST_ONE_WAY = 0.28
+
+
+def one_way_arcs(known: KnownGraph) -> Array:
+    """The arcs whose target has a list, which does not name their source."""
+    if not known.dead_arcs:
+        return np.zeros(0, np.int64)
+    arcs = known.arcs[: known.arc_count]
+    dead = np.flatnonzero(arcs["twin"] == np.arange(len(arcs)))
+    one_way: Array = dead[known.nodes["degree"][arcs["target"][dead]] > 0]
+    return one_way
+
+
+class StartCheck:
+    """A watch on the first answers, until each start has been listed by another node."""
+
+    def __init__(self, known: KnownGraph, fetcher: Fetcher, symmetric: bool) -> None:
+        self._known, self._fetcher, self._symmetric = known, fetcher, symmetric
+        self.unlisted = set(known.starts.tolist()) if fetcher.remote else set()
+        self._read = 0
+        self._lists = 0
+        self._listed: Counter[int] = Counter()
+        self._tried: set[int] = set()
+
+    async def aliases(self) -> dict[str, NodeId]:
+        """A start that proves to go by another id in its neighbours' lists, with that id."""
+        known = self._known
+        self.unlisted = {start for start in self.unlisted if not known.nodes["listed"][start]}
+        for node in known.answered[self._read :]:
+            if node >= len(known.starts) and (arcs := known.arcs_of(node)):
+                self._lists += 1
+                self._listed.update(known.arcs["target"][arcs.start : arcs.stop].tolist())
+        fresh, self._read = self._read < len(known.answered), len(known.answered)
+        for start in sorted(self.unlisted) if fresh else ():
+            name = known.names.ids[start]
+            if known.names.get(known.renamed.get(start, name), start) in self._listed:
+                return {str(name): known.renamed[start]}
+            for other in self._candidates(name):
+                self._tried.add(other)
+                if await self._same_list(name, known.names.ids[other]):
+                    return {str(name): known.names.ids[other]}
+        if self._lists > 10 * _MISSES * len(known.starts):
+            self.unlisted.clear()
+        return {}
+
+    def _candidates(self, name: NodeId) -> list[int]:
+        ids, untried = self._known.names.ids, [n for n in self._listed if n not in self._tried]
+        found = [node for node in untried if _folded(ids[node]) == _folded(name)]
+        enough = self._lists == _MISSES or (self._known.exhausted and self._lists < _MISSES)
+        if self._symmetric and enough:
+            found += [node for node in untried if self._listed[node] == self._lists]
+        return found[:_CANDIDATES]
+
+    async def _same_list(self, name: NodeId, other: NodeId) -> bool:
+        answers = self._fetcher.answers
+        for direction in answers.directions:
+            held = answers.find(name, direction)
+            pages = (held.page(place) for place in sorted(held.replies)) if held else ()
+            if ids := next((page.ids for page in pages if page and page.ids), None):
+                page = await self._fetcher.probe(other, direction)
+                return page is not None and mostly_shared(ids, page.ids, 0.9)
+        return False
+
+
+def mostly_shared(left: Sequence[NodeId], right: Sequence[NodeId], share: float) -> bool:
+    """Whether the two lists have that share of the longer one in common."""
+    first, second = set(map(str, left)), set(map(str, right))
+    return len(first & second) >= share * max(len(first), len(second))
+
+
+def _folded(name: NodeId) -> str:
+    text = unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ")
+    return text.strip().lstrip("@0")
+
+
+def announced(known: KnownGraph) -> list[tuple[int, int]]:
+    """The old and new numbers of each node that the source said was renamed, if both were met."""
+    pairs = ((node, known.names.get(name, node)) for node, name in known.renamed.items())
+    return [(old, new) for old, new in pairs if old != new]
+
+
+def suspected(known: KnownGraph) -> list[tuple[int, int]]:
+    """Pairs of nodes, the one that was read earlier first, that look like one that was renamed.
+
+    Each lists a node that lists the other in its place, no node lists both, and their lists are
+    about as long. Unless the source has announced renames, the lists must be nearly the same.
+    """
+    one_way, arcs = one_way_arcs(known), known.arcs[: known.arc_count]
+    if not 0 < len(one_way) <= _MOST_ONE_WAY * len(arcs):
+        return []
+
+    def matrix(chosen: Array) -> sparse.csr_array:
+        ends = chosen["source"], chosen["target"]
+        return sparse.csr_array((np.ones(len(chosen)), ends), shape=(known.node_count,) * 2)
+
+    lists = matrix(arcs[np.isin(arcs["target"], arcs["source"][one_way])])
+    in_its_place = matrix(arcs[one_way]) @ lists
+    pairs = sparse.triu(in_its_place.multiply(in_its_place.T), 1).tocoo()
+    degrees, listers = known.nodes["degree"], lists.T.tocsr()
+    first, second = pairs.row, pairs.col
+    alike = np.abs(degrees[first] - degrees[second]) <= 0.1 * degrees[first]
+    first, second = first[alike], second[alike]
+    apart = listers[first].multiply(listers[second]).sum(axis=1) == 0
+    if not known.renamed:
+        whole = matrix(arcs)
+        apart &= whole[first].multiply(whole[second]).sum(axis=1) >= 0.75 * degrees[first]
+    order = np.zeros(known.node_count, np.int64)
+    order[known.answered] = np.arange(len(known.answered))
+    found = zip(first[apart].tolist(), second[apart].tolist(), strict=True)
+    return [(u, v) if order[u] < order[v] else (v, u) for u, v in found]
+
+
+async def confirmed_renames(known: KnownGraph, fetcher: Fetcher) -> dict[str, NodeId]:
+    """Each old id with its new one: as the source announced, or shows when it is asked again."""
+    ids, direction = known.names.ids, fetcher.answers.directions[0]
+    found = {str(ids[old]): ids[new] for old, new in announced(known)}
+    replies = {}
+    for old, new in suspected(known):
+        if str(ids[old]) not in found and new not in known.renamed:
+            if old not in replies:
+                replies[old] = await fetcher.probe(ids[old], direction)
+            page = replies[old]
+            if page is None or str(page.renamed) == str(ids[new]):
+                found[str(ids[old])] = ids[new]
+    return found
