@@ -1,17 +1,14 @@
 """The mock API for anything that can be served: a graph, or a crawl in a log."""
 
-import json
 import os
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, NullPool, create_engine, inspect
+from sqlalchemy import URL, NullPool, create_engine, func, inspect, select
 from sqlalchemy.exc import DatabaseError
 
 from crawler.log.database import Database
-from crawler.log.pages import logged_pages, page_of
-from crawler.log.schema import VERSION_TABLE
+from crawler.log.schema import VERSION_TABLE, requests
 from crawler.records.record import Record
 from crawler.settings import STOPS, Settings
 from oracles.errors import InputError
@@ -48,13 +45,24 @@ def _is_log(source: str | os.PathLike[str]) -> bool:
 
 
 def _recording(record: Record) -> Recording:
+    run, answers = record.run, record.answers()
+    with Database(record.db) as database:
+        label, repeat = f"run {run.id} of {database.name}", _repeating(database, record)
+    recording = Recording(label, run.traits, run.starts or (), repeat)
+    for held in answers.lists.values():
+        pages = {place: held.page(place) for place in held.replies}
+        recording.add_list(held.node, held.direction, pages)
+    for node, said in answers.lookups.items():
+        recording.add_lookup(node, said)
+    return recording
+
+
+def _repeating(database: Database, record: Record) -> dict[str, Any]:
+    """The settings of a crawl that asks for what this one was told, and for no more."""
     run, usual = record.run, Settings()
     settings = {name: getattr(run.settings, name) for name in (*_DECIDING, *STOPS, "max_requests")}
-    repeat = {name: value for name, value in settings.items() if value != getattr(usual, name)}
-    with Database(record.db) as database:
-        label = f"run {run.id} of {database.name}"
-        recording = Recording(label, run.traits, run.starts or (), repeat)
-        for (node, direction), rows in groupby(logged_pages(database, run.id), lambda r: r[2:4]):
-            pages = {row[1]: page_of(*row[4:]) for row in rows}
-            recording.add_list(json.loads(node), direction, pages)
-    return recording
+    told = requests.c.run == run.id, requests.c.outcome.in_(["answered", "unavailable"])
+    [(replies,)] = database.rows(select(func.count()).where(*told))
+    if replies and (replies < record.cost.requests or run.result is None):
+        settings["max_requests"] = replies
+    return {name: value for name, value in settings.items() if value != getattr(usual, name)}

@@ -73,14 +73,17 @@ class Recording:
     ) -> None:
         """The replies about one list, by page number. Sample k has the number -1 - k.
 
-        None stands for the answer that the node is unavailable.
+        None stands for "unavailable". If pages follow it, the list was begun again.
         """
         [owner] = self._intern([node])
         known, following = RecordedList(), 0
         for number, page in sorted(pages.items()):
             if page is None:
-                self.unavailable.add(owner)
-                return
+                if not 0 <= number < max(pages):
+                    self.unavailable.add(owner)
+                    return
+                known, following = RecordedList(), number + 1
+                continue
             listed = self._listed(owner, page)
             if number < 0:
                 known.samples[str(-number)] = listed
@@ -100,9 +103,9 @@ class Recording:
         self._describe(listed, page.listed_counts or {})
         return listed
 
-    def add_counts(self, nodes: Sequence[NodeId], counts: Mapping[str, Sequence[Any]]) -> None:
-        """The reply to a lookup."""
-        self._describe(self._intern(nodes), counts)
+    def add_lookup(self, node: NodeId, said: Mapping[str, Any]) -> None:
+        """What a lookup said of a node: its count in each direction, and its "attributes"."""
+        self._describe(self._intern([node]), {key: [value] for key, value in said.items()})
 
     def _describe(self, nodes: list[int], columns: Mapping[str, Sequence[Any]]) -> None:
         for key, values in columns.items():

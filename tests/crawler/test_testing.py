@@ -9,8 +9,9 @@ import pytest
 import crawler
 import oracles
 from crawler.testing import mock_of
-from oracles import InputError, MockApi, NodeUnavailable, OracleError
+from oracles import InputError, MockApi, NodeUnavailable, OracleError, Page
 from oracles.mock.behaviour import DIALECTS
+from oracles.mock.recording import Recording
 
 GRAPH = nx.relabel_nodes(nx.gnp_random_graph(200, 0.03, seed=1, directed=True), "u{}".format)
 GRAPH.add_edges_from((f"u{n}", "u0") for n in range(1, 30))
@@ -59,7 +60,7 @@ async def test_a_log_is_served_in_any_dialect_and_what_it_lacks_is_an_error(log,
                 await oracle.page(api.node_id(private), "out", None)
 
 
-@pytest.mark.parametrize("dialect", ["bluesky", "github", "mastodon", "openalex"])
+@pytest.mark.parametrize("dialect", ["bluesky", "github", "github-graphql", "mastodon", "openalex"])
 def test_the_same_crawl_of_the_served_log_gives_the_same_result(dialect, tmp_path):
     settings = {"max_requests": 80, "seed": 3}
     with MockApi("followers:nodes=3000,directed=1", dialect=dialect) as api:
@@ -96,3 +97,18 @@ def test_a_store_is_a_graph_and_options_for_graphs_do_not_apply_to_a_log(log, tm
     ]:
         with pytest.raises(InputError, match=next(iter(options))):
             mock_of(source, **options)
+
+
+async def test_pages_read_out_of_turn_keep_their_places_and_the_gaps_stay_unknown():
+    recording = Recording("pages", oracles.Traits(page_size=2), ["a"], {})
+    pages = {0: Page([1, 2], "on", total=7), 3: Page([7]), 9: Page([])}
+    recording.add_list("a", "any", pages)
+    recording.add_list(1, "any", {0: Page([9], "on"), 1: None, 2: Page(["a"])})
+    recording.add_lookup(2, {"any": 40, "attributes": {"city": "Oslo"}})
+    async with MockApi(recording, api="seek_lookup") as api, api.oracle() as oracle:
+        last = await oracle.page_at("a", "any", 3)
+        assert (last.ids, last.cursor, last.total) == ([7], None, 7)
+        assert await whole_list(oracle, 1, "any") == ["a"]
+        assert await oracle.counts(["a", 1, 2, 7]) == {"any": [7, 1, 40, None]}
+        with pytest.raises(OracleError, match="entry 3 of the list"):
+            await oracle.page_at("a", "any", 1)
