@@ -20,7 +20,7 @@ import csv
 import math
 import timeit
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,8 @@ Rival = dict[tuple[str, str, int], float]
 SIZES = ("nodes", "edges")
 MEANS = ("mean_degree", "clustering", "transitivity")
 EPSILON, LADDER = 0.1, 1.25
-PUBLISHED = ("tours", "node-collisions", "neighbour-collisions", "induced-edges")
+PUBLISHED = ("neighbour-collisions", "induced-edges")
+"""The best two of the published methods: `tours` and `node-collisions` are far behind them."""
 HOSTILE = (
     "farms:nodes=85000,count=30,size=1500,ties=8",
     "celebrity:nodes=150001,fans=100000,ties=1000@150000",
@@ -169,6 +170,7 @@ def rivals(options: argparse.Namespace, rival: Rival) -> None:
     head("Graph", "Queries", "RMSE", "÷ rival", "÷ rival with twice the queries", "Rival for nodes")
     ratios, doubled = [], []
 
+    @cache
     def errors(subject: Subject, budget: int, **settings: Any) -> list[float]:
         results = subject.runs(budget, **settings)
         return [Score(subject, results, quantity).rmse for quantity in SIZES]
@@ -177,7 +179,7 @@ def rivals(options: argparse.Namespace, rival: Rival) -> None:
         for budget in options.budgets:
             ours = np.array(errors(subject, budget))
             equal, twice = (
-                np.array([errors(subject, queries, method=method) for method in PUBLISHED])
+                np.array([errors(subject, queries, method=method) for method in options.against])
                 for queries in (budget, 2 * budget)
             )
             ratios.append(ours / equal.min(axis=0))
@@ -187,7 +189,7 @@ def rivals(options: argparse.Namespace, rival: Rival) -> None:
                 f"{budget:,}",
                 "{:.1%}, {:.1%}".format(*ours),
                 *("{:.2f}, {:.2f}".format(*found[-1]) for found in (ratios, doubled)),
-                f"`{PUBLISHED[equal[:, 0].argmin()]}`",
+                f"`{options.against[equal[:, 0].argmin()]}`",
             )
     print()
     compare(ratios, doubled)
@@ -269,6 +271,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1_000_000, help="the first run's")
     parser.add_argument("--method", default="auto")
+    parser.add_argument("--against", nargs="+", default=PUBLISHED, help="the rivals' methods")
     parser.add_argument("--page-size", type=int)
     parser.add_argument("--walkers", type=int, default=1)
     parser.add_argument("--private", type=float, default=0, help="the share of private nodes")
