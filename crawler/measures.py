@@ -14,6 +14,8 @@ ACCUMULATING = ("mean", "share", "median", "quantile", "mixing")
 """The measures that add to a logged run's own. Any other takes the logged one's place."""
 FUNCTIONS = ("node_functions", "edge_functions", "statistics")
 """The measures that are code, which a log cannot hold."""
+BUILT_IN = ("degree", "in_degree", "out_degree")
+"""The attributes that need no source to give them."""
 MOST_TOP = 100_000
 _ALWAYS = ("nodes", "edges", "mean_degree", "arcs", "reciprocity")
 _QUANTITY = re.compile(

@@ -211,6 +211,7 @@ class Result:
             "reused answer": cost.reused,
         }
         counts += [counted(count, name) for name, count in extras.items() if count]
+        counts += [f"{number(cost.credits)} credits"] if cost.credits else []
         run = "Method" if self.run is None else f"Run {self.run}, method"
         lines = [
             f"Network: {self.target}.",

@@ -13,13 +13,14 @@ from crawler.driver.audit import expects_one_way_links
 from crawler.driver.catching_up import CatchUp, WalkChanged
 from crawler.driver.identity import confirm_source
 from crawler.driver.job import BadStart, Job, Progress
+from crawler.driver.measure_needs import MeasureNeeds
 from crawler.driver.renames import StartCheck, confirmed_renames
 from crawler.driver.restoring import Digest, restore
 from crawler.driver.stopping import Schedule, StoppingRule
 from crawler.driver.summary import cost_of_walk, sizes, summarise, without_a_walk
-from crawler.estimators.attributes import rehearse
 from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.catalogue import estimator_for
+from crawler.estimators.user_functions import try_functions
 from crawler.fetching.adapters import entered
 from crawler.fetching.answers import Answers
 from crawler.fetching.entering import NotFetched, enter_leftovers
@@ -68,6 +69,7 @@ class Crawl:
         self._fetcher = Fetcher(job.oracle, job.traits, self._sender, log, answers, earlier)
         self._point = log.run.checkpoint if log else Checkpoint()
         self._starts = job.starts
+        self._accepted = log.run.settings.attributes() if log and log.run.periods else []
         self._known, self._trace = KnownGraph(()), Trace()
         self._digest = Digest(job.settings.seed)
         self._queue: AskQueue | None = None
@@ -195,6 +197,7 @@ class Crawl:
         assert queue is not None
         symmetric = not expects_one_way_links(job.traits, job.settings)
         start_check = StartCheck(known, self._fetcher, symmetric)
+        needs = MeasureNeeds(job, known, self._fetcher, self._accepted)
         while True:
             kind, queue.until_paged = choosing.choose_walk(job, self._point, known)
             if wanted := choosing.asks_of_starts(known, self._fetcher.answers, kind.whole_starts):
@@ -204,9 +207,10 @@ class Crawl:
                 choosing.require_good_starts(known)
             elif wanted:
                 return "budget"
-            elif reason := await self._serve(self._new_walk(kind), queue, start_check):
+            elif reason := await self._serve(self._new_walk(kind), queue, start_check, needs):
                 break
         await queue.finish()
+        await needs.attend(last=True)
         if self._fetcher.remote:
             await self._fetcher.outages.test(self._fetcher.probe_list, last=known.exhausted)
             if known.exhausted and symmetric:
@@ -218,7 +222,7 @@ class Crawl:
         job, point, trace = self._job, self._point, self._trace
         assert self._queue is not None
         if not self._estimator and self._known.nodes["asked"][0]:
-            rehearse(self._known, job.settings)
+            try_functions(self._known, job.settings)
         if trace.tables and (self._estimator or not kind.extends_trace or kind.name != point.walk):
             trace.tables = {}
             point = replace(
@@ -234,7 +238,9 @@ class Crawl:
             self._queue.budget, self._sender.most_requests = math.inf, DEFAULT_BUDGET
         return kind(*parts, self._log is not None)
 
-    async def _serve(self, walk: Walk, queue: AskQueue, start_check: StartCheck) -> str | None:
+    async def _serve(
+        self, walk: Walk, queue: AskQueue, start_check: StartCheck, needs: MeasureNeeds
+    ) -> str | None:
         """Answer a walk's asks until it stops. Returns why, or None if another is to take over."""
         known, trace, log, estimator = self._known, self._trace, self._log, self._estimator
         assert estimator is not None
@@ -251,6 +257,8 @@ class Crawl:
                     self._go_live()
                 if start_check.unlisted and not self._catch_up:
                     _raise_if_any(await start_check.aliases())
+                if known.replies >= needs.next_look:
+                    await needs.attend()
                 if (reason := stops.reason()) and not self._catch_up:
                     return reason
                 if history and history.reached():

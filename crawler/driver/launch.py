@@ -175,6 +175,7 @@ def _require_workable(settings: Settings, traits: Traits) -> None:
         or settings.budget
         or settings.max_requests
         or settings.max_credits
+        or settings.epsilon_on
     )
     if unbounded and precision and not precision.relative and precision.amount < 1:
         raise InputError(

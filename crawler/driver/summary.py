@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from crawler.driver.audit import audit, counted_twice
 from crawler.driver.renames import one_way_arcs
@@ -69,13 +70,17 @@ def summarise(
         seed=settings.seed or 0,
         start=[known.names.ids[node] for node in estimator.home],
         target=_target(estimator),
-        forecast=forecast(estimator, estimates, cost) if verdict == "estimated" else None,
         notes=[*_notes(estimator, point, bool(warnings)), *estimator.notes()],
         warnings=warnings,
         unseen_links=None if verdict == "exact" or warnings else estimator.unseen_links(),
         run=run,
     )
-    return measured(result, estimator)
+    result = measured(result, estimator)
+    if verdict == "estimated":
+        result = replace(
+            result, forecast=forecast(estimator, {**result.estimates, **estimates}, cost)
+        )
+    return result
 
 
 def without_a_walk(

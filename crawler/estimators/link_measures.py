@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from crawler.estimates import Estimate
-from crawler.estimators.attributes import Node, call
 from crawler.estimators.columns import MISSING, Column
 from crawler.estimators.degrees import link_directions, listed
 from crawler.estimators.listed_nodes import sums_by_group
@@ -15,6 +14,7 @@ from crawler.estimators.sample_estimator import (
     product,
     ratio,
 )
+from crawler.estimators.user_functions import Node, call
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 from oracles.errors import InputError

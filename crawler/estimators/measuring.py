@@ -9,7 +9,6 @@ import numpy as np
 
 from crawler.estimates import Bin, Estimate, TopNodes
 from crawler.estimators import degrees
-from crawler.estimators.attributes import Node, call
 from crawler.estimators.base import Estimator
 from crawler.estimators.bounds import unless_unanimous
 from crawler.estimators.groups import raised_to
@@ -19,6 +18,7 @@ from crawler.estimators.node_measures import Estimates, NodeMeasures
 from crawler.estimators.sample import Sample, census
 from crawler.estimators.sample_estimator import SampleEstimator
 from crawler.estimators.triangles import triangles
+from crawler.estimators.user_functions import Node, call
 from crawler.result import Result
 from crawler.weighted_sample import Statistic, WeightedSample
 from oracles.errors import InputError

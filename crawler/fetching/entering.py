@@ -1,5 +1,7 @@
 """Putting answers into the known graph. A live run and a replay both do it here."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from crawler.fetching.answers import Answers
@@ -136,14 +138,13 @@ def _enter_counts(known: KnownGraph, answers: Answers, node: int) -> None:
         if counts[SIDE[direction]] < 0:
             count = said.get(direction)
             counts[SIDE[direction]] = WITHHELD if count is None else count
-    if "attributes" in said:
-        _describe(known, node, said["attributes"])
+    enter_looked_up(known, answers, [node])
 
 
 def enter_leftovers(known: KnownGraph, answers: Answers, links: str | None, lists: bool) -> None:
     """Once the walk is over, use what was paid for and never given to it.
 
-    That is the attributes from lookups and, with `lists`, the pages of any whole list that it
+    That is what lookups said and, with `lists`, the pages of any whole list that it
     stopped in the middle of. Their ids raise the lower bound, unless only mutual `links` count.
     """
     for held in answers.lists.values() if lists else ():
@@ -158,5 +159,13 @@ def enter_leftovers(known: KnownGraph, answers: Answers, links: str | None, list
                 zeros = np.zeros(len(page.ids), np.int32)
                 part.add(place, zeros if mutual else known.numbers(page.ids), last=False)
     for node, name in enumerate(known.names.ids if answers.lookups else ()):
-        if attributes := answers.lookups.get(str(name), {}).get("attributes"):
-            known.attributes[node] = {**attributes, **known.attributes.get(node, {})}
+        if str(name) in answers.lookups:
+            _enter_counts(known, answers, node)
+
+
+def enter_looked_up(known: KnownGraph, answers: Answers, nodes: Iterable[int]) -> None:
+    """Take in the attributes from lookups that no walk asked for. Their counts could steer one."""
+    for node in nodes:
+        if attributes := answers.lookups.get(str(known.names.ids[node]), {}).get("attributes"):
+            _describe(known, node, attributes)
+        known.looked_up.add(node)

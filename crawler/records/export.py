@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crawler.log.database import Location
+from crawler.options import listed
 from crawler.records.anonymous import copy_anonymously
 from crawler.records.graph import graphml
 from crawler.records.record import Record
@@ -23,19 +24,23 @@ def export(
     out: Location | None = None,
     only: Sequence[str] | str = (),
     anonymous: Location | None = None,
+    keep: Sequence[str] | str = (),
     force: bool = False,
 ) -> list[Path]:
     """Write a run's tables and graph into the folder `out`, and return the files' paths.
 
     `only` picks among steps, tours, queries, requests, sample, edges and graph. With `anonymous`,
-    it writes that one file instead: a new log of this run alone, without ids or attributes.
-    Nothing is overwritten without `force`.
+    it writes that one file instead: a new log of this run alone, without ids, and without any
+    attribute but those to `keep`. Nothing is overwritten without `force`.
     """
     record = Record(db, run)
+    kept = [name.strip() for names in listed(keep) for name in names.split(",") if name.strip()]
+    if kept and anonymous is None:
+        raise InputError("`keep` applies only with `anonymous`: other exports keep every attribute")
     if anonymous is not None:
         if out or only:
             raise InputError("an anonymous copy is one file: export that copy to get its tables")
-        copy_anonymously(record, Path(anonymous))
+        copy_anonymously(record, Path(anonymous), kept)
         return [Path(anonymous)]
     names = ([only] if isinstance(only, str) else list(only)) or _usual(record)
     if unknown := set(names) - FILES.keys():

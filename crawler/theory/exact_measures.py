@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from crawler.estimates import Estimate
-from crawler.estimators.attributes import call
 from crawler.estimators.columns import MISSING, Column
 from crawler.estimators.link_measures import MOST_MIXED
 from crawler.estimators.node_measures import exact_values
+from crawler.estimators.user_functions import call
 from crawler.measures import Measures
 from crawler.theory.component import Component
 from crawler.weighted_sample import WeightedSample

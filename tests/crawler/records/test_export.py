@@ -7,6 +7,7 @@ import pytest
 import crawler
 import oracles
 from oracles.mock.mock_api import MockApi
+from oracles.paged import Offer, PagedMemoryOracle
 from tests.helpers import HUBS, Lists, Paged, damaged, lesmis_lists
 
 NAMES = ["=1+1", "@SUM(A1)", "-2+3", "+x", "-5", "007", 'a "b", <c> & d', "Éponine", "two\nlines"]
@@ -104,3 +105,19 @@ def test_an_anonymous_copy_names_nobody_and_replays(tmp_path):
     copy = crawler.replay(tmp_path / "shared.db")
     assert (copy["nodes"], copy["edges"]) == (result["nodes"], result["edges"])
     assert crawler.open_run(tmp_path / "shared.db").cost == result.cost
+
+
+def test_kept_attributes_replay_to_the_same_numbers_and_rare_values_are_warned_of(tmp_path):
+    graph = nx.relabel_nodes(nx.barabasi_albert_graph(1500, 3, seed=1), "person{}".format)
+    for number, (_, data) in enumerate(graph.nodes(data=True)):
+        data.update(lang="tlh" if number == 1 else "de" if number % 3 else "en", diagnosis="flu")
+    oracle = PagedMemoryOracle(graph, Offer("inline", 20, attributes_in="lists"))
+    db, shared = tmp_path / "log.db", tmp_path / "shared.db"
+    result = crawler.estimate(oracle, max_requests=400, seed=1, share=["lang", "diagnosis"], db=db)
+    with pytest.raises(oracles.InputError, match="attributes seen: diagnosis, lang"):
+        crawler.export(db, anonymous=shared, keep="lang,age")
+    with pytest.warns(UserWarning, match="'lang' has 1 value .* 'tlh'"):
+        crawler.export(db, anonymous=shared, keep="lang")
+    assert not any(word in shared.read_bytes() for word in (b"person", b"diagnosis", b'"flu"'))
+    kept = {name: found for name, found in result.estimates.items() if "diagnosis" not in name}
+    assert crawler.replay(shared).estimates == kept

@@ -33,7 +33,7 @@ class Node:
         return self.attributes[name]
 
 
-def rehearse(known: KnownGraph, measures: Measures) -> None:
+def try_functions(known: KnownGraph, measures: Measures) -> None:
     """Try the user's functions on the start, so that a faulty one fails before a crawl is paid."""
     start = Node(known, 0)
     for name, function in measures.node_functions.items():
