@@ -176,6 +176,8 @@ class RecordedNetwork(ServedNetwork):
         entries, cap = self._entries.get(key, self._nodes[:0]), self._options.list_cap
         limit = min((n for n in (known.length, cap) if n is not None), default=2**63)
         wanted = max(0, min(size, limit - offset))
+        if may_be_short:  # pages end where they did, so that a crawl costs what it cost
+            wanted = min(wanted, len(known.parts.get(offset, ())) or wanted)
         run = entries[offset : offset + wanted]
         read = int(np.append(run, _UNREAD).argmin())
         if read < wanted and not (read and may_be_short):

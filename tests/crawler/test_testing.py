@@ -63,7 +63,7 @@ async def test_a_log_is_served_in_any_dialect_and_what_it_lacks_is_an_error(log,
 @pytest.mark.parametrize("dialect", ["bluesky", "github", "github-graphql", "mastodon", "openalex"])
 def test_the_same_crawl_of_the_served_log_gives_the_same_result(dialect, tmp_path):
     settings = {"max_requests": 80, "seed": 3}
-    with MockApi("followers:nodes=3000,directed=1", dialect=dialect) as api:
+    with MockApi("followers:nodes=3000,directed=1", dialect=dialect, private_share=0.05) as api:
         start = api.start
         first = crawler.estimate(api.oracle(), start, db=tmp_path / "log.db", **settings)
     with mock_of(tmp_path / "log.db", dialect=dialect) as api:
@@ -76,8 +76,9 @@ async def test_a_list_that_was_read_in_part_is_never_served_as_whole(tmp_path):
     with MockApi(nx.star_graph(50), page_size=10) as api:
         await crawler.estimate_async(api.oracle(), 0, max_requests=2, db=tmp_path / "log.db")
     async with mock_of(tmp_path / "log.db") as api, api.oracle() as oracle:
-        page = await oracle.page(0, "any", None)
-        assert page.ids == [*range(1, 21)]
+        first = await oracle.page(0, "any", None)
+        page = await oracle.page(0, "any", first.cursor)
+        assert (first.ids, page.ids) == ([*range(1, 11)], [*range(11, 21)])
         with pytest.raises(OracleError, match="entry 21 of the list"):
             await oracle.page(0, "any", page.cursor)
 
