@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import gc
 import json
 import math
 import re
@@ -13,6 +14,7 @@ from crawler.api import estimate
 from crawler.lab.experiment import Experiment
 from crawler.lab.simulation import simulate as simulate_anywhere
 from crawler.theory.planning import plan
+from crawler.walking.known import KnownGraph
 from oracles import InputError, MemoryOracle
 
 HUBS = ["Valjean", "Gavroche", "Marius"]
@@ -278,3 +280,17 @@ def test_the_top_nodes_are_scored_by_how_many_are_found():
         listed = estimate(MemoryOracle(graph), budget=60, seed=row["seed"], top=10).top.nodes
         assert row["value"] == sum(graph.degree(node) >= tenth for node, _ in listed)
     assert len({row["value"] for row in rows}) > 1
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "auto"}, {"method": "auto", "api": "lookup"}, {"method": "tours"}]
+)
+def test_a_finished_crawl_is_freed_without_the_garbage_collector(settings):
+    """Full collections are so rare that a long study would fill the memory first."""
+    gc.disable()
+    try:
+        before = sum(type(each) is KnownGraph for each in gc.get_objects())
+        simulate("pa:nodes=2000", **settings, max_requests=100, runs=2)
+        assert sum(type(each) is KnownGraph for each in gc.get_objects()) <= before
+    finally:
+        gc.enable()
