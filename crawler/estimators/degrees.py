@@ -36,21 +36,16 @@ def counting(known: KnownGraph, exact: bool, nodes: Array, lengths: Array) -> Ar
     return counts
 
 
-def link_directions(known: KnownGraph, nodes: Array) -> Array:
-    """Two rows: how many of each node's links are mutual, and how many are out only."""
-    splits = [known.directed.get(node, (0, 0)) for node in nodes.tolist()]
-    return np.array(splits, int).reshape(-1, 2).T
-
-
 def read_degrees(known: KnownGraph, exact: bool, directed: bool) -> dict[str, Array]:
     """Each node's degrees by name, from the lists read whole. Any other node's is −1."""
     asked = np.flatnonzero(known.nodes["asked"][: known.node_count])
     found = {"degree": counting(known, exact, asked, known.nodes["degree"][asked])}
     if directed:
-        mutual, out_only = link_directions(known, asked)
-        found["out_degree"] = counting(known, exact, asked, mutual + out_only)
-        both = counting(known, exact, asked, mutual)
-        found["in_degree"] = both + found["degree"] - found["out_degree"]
+        arcs = np.arange(known.arc_count)
+        arcs = arcs[known.confirmed(arcs)] if exact else arcs
+        for name, runs in zip(("out_degree", "in_degree"), known.arc_directions(arcs), strict=True):
+            sources = known.arcs["source"][arcs[runs]]
+            found[name] = np.bincount(sources, minlength=known.node_count)[asked]
     degrees = {name: np.full(known.node_count, -1) for name in found}
     for name, values in found.items():
         degrees[name][asked] = values

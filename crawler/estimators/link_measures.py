@@ -6,7 +6,7 @@ import numpy as np
 
 from crawler.estimates import Estimate
 from crawler.estimators.columns import MISSING, Column
-from crawler.estimators.degrees import link_directions, listed
+from crawler.estimators.degrees import listed
 from crawler.estimators.listed_nodes import sums_by_group
 from crawler.estimators.sample_estimator import (
     SampleEstimator,
@@ -26,15 +26,17 @@ MOST_MIXED = 10
 def directions(known: KnownGraph, estimator: SampleEstimator) -> dict[str, Estimate]:
     """Arcs and reciprocity, from whole lists where they can be trusted and else from links."""
     sample = estimator.sample
-    if known.dead_arcs and sample.arcs is not None:
-        sources = known.arcs["source"][sample.arcs]
-        place = sample.arcs - known.nodes["first"][sources]
-        mutual = estimator.over_arcs(place < link_directions(known, sources)[0])
-        ends = estimator.over_arcs(np.ones(len(sample.arcs)))
-    else:
-        mutual = estimator.over_nodes(link_directions(known, sample.nodes)[0])
-        ends = estimator.over_nodes(known.nodes["degree"][sample.nodes])
-    arcs = (ends + mutual) / 2
+    by_link = sample.arcs is not None and bool(known.dead_arcs or sample.exact)
+    chosen = sample.arcs if by_link and sample.arcs is not None else np.arange(known.arc_count)
+    outward, inward = known.arc_directions(chosen)
+
+    def total(values: Array) -> Array:
+        if by_link:
+            return estimator.over_arcs(values)
+        per_node = np.bincount(known.arcs["source"][chosen], values, known.node_count)
+        return estimator.over_nodes(per_node[sample.nodes])
+
+    arcs, mutual = total((outward * 1.0 + inward) / 2), total(outward & inward)
     return {"arcs": estimator.total(arcs), "reciprocity": estimator.share(mutual, arcs)}
 
 
@@ -44,7 +46,7 @@ class SampledLinks:
     def __init__(self, known: KnownGraph, estimator: SampleEstimator) -> None:
         sample = estimator.sample
         if sample.arcs is None or sample.arc_weights is None or not len(sample.arcs):
-            raise InputError("a measure of links needs sampled links, and this run has none")
+            raise InputError("this walk samples no links: ask for that measure when a crawl begins")
         self._known, self._estimator, self._weights = known, estimator, sample.arc_weights
         self.sources, self.targets = (known.arcs[end][sample.arcs] for end in ("source", "target"))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
+from oracles.protocol import Direction
 
 
 class Mentions(NamedTuple):
@@ -31,22 +32,22 @@ def mentions(known: KnownGraph) -> Mentions:
     pages = unfinished_pages(known)
     if not pages:
         return Mentions(*whole, len(arcs), read_at)
-    owners, newest, lengths = np.array([(node, ids.max(), len(ids)) for node, ids in pages]).T
+    owners, newest, lengths = np.array([(node, ids.max(), len(ids)) for node, _, ids in pages]).T
     places = np.searchsorted(np.maximum.accumulate(arcs["target"]), newest)
     times = np.append(whole[2], np.int32(end))[places]
     np.minimum.at(read_at, owners, times)
-    named = np.concatenate([ids for _, ids in pages])
+    named = np.concatenate([ids for *_, ids in pages])
     parts = np.repeat(owners.astype(np.int32), lengths), named, np.repeat(times, lengths)
     sources, targets, times = map(np.concatenate, zip(whole, parts, strict=True))
     return Mentions(sources, targets, times, len(arcs), read_at)
 
 
-def unfinished_pages(known: KnownGraph) -> list[tuple[int, Array]]:
-    """The pages of the nodes whose lists were never read whole, each with its node."""
+def unfinished_pages(known: KnownGraph) -> list[tuple[int, Direction, Array]]:
+    """The pages of the nodes whose lists were never read whole, each with its list."""
     asked = known.nodes["asked"]
     return [
-        (node, ids)
-        for (node, _), part in known.partial.items()
+        (node, direction, ids)
+        for (node, direction), part in known.partial.items()
         if not asked[node]
         for ids in (*part.pages.values(), *part.samples.values())
         if len(ids)

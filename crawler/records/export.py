@@ -6,10 +6,10 @@ from pathlib import Path
 from crawler.log.database import Location
 from crawler.options import listed
 from crawler.records.anonymous import copy_anonymously
-from crawler.records.graph import graphml
+from crawler.records.crawled_graph import graphml
+from crawler.records.export_tables import TABLES, batches
 from crawler.records.record import Record
 from crawler.records.steps import TOURING
-from crawler.records.tables import TABLES, batches
 from crawler.spreadsheet import write_batches
 from oracles.errors import InputError
 

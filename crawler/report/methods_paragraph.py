@@ -39,6 +39,8 @@ _WALKS = {
     "rim-tours": "short random walks that start from nodes already listed but not yet read, so that"
     " the part read is counted and only the rest is estimated (after Avrachenkov et al., 2016;"
     " Ben-Eliezer et al., 2022)",
+    "paged-tours": "short random walks that start from nodes already listed but not yet read (after"
+    " Avrachenkov et al., 2016; Ben-Eliezer et al., 2022), and that do not read long lists whole",
     "tours": "random walks that end when they return to the start, whose mean length gives the size"
     " (Avrachenkov et al., 2016)",
     "simple": "a simple random walk, reweighted by degree (Gjoka et al., 2010)",

@@ -126,6 +126,8 @@ def _estimates(record: Record, truth: Mapping[str, float]) -> dict[str, Any]:
         tiles.append(("requests", f"{cost.requests:,}", detail))
     else:
         tiles.append(("queries", f"{cost.queries:,}", counted(cost.requests, "request")))
+    if cost.credits:
+        tiles.append(("credits", number(cost.credits), "as the source prices them"))
     seconds = spending(record).seconds
     tiles.append(("running time", duration(seconds), counted(cost.steps, "step")))
     tables = result.tables(truth) if result else [estimates_table(estimates, truth)]

@@ -15,6 +15,7 @@ from crawler.walking.arrays import Array
 SETBACKS = ("throttled", "failed", "refused", "abandoned")
 WAITS = ("told to wait", "keeping to the rate", "pausing to retry")
 MOST_CAUSES = 5
+_PAGES = ("page", "later page")
 _BATCH = 500  # larger batches keep the garbage collector busy
 
 
@@ -89,13 +90,19 @@ def seconds_at_rate(record: Record) -> float:
 
 def _kinds(database: Database, own: Any) -> dict[str, int]:
     asked = requests.c
-    answered, lists = asked.outcome == "answered", func.count(distinct(asked.query))
+    kind, unlisted = func.coalesce(asked.kind, ""), asked.query.is_(None)
+    served = asked.outcome.not_in(SETBACKS)
+    answered = (asked.outcome == "answered") & (kind != "pages")
+    lists = func.count(distinct(asked.query))
     pages = func.count(asked.query).filter(answered)
     kinds = {
         "first pages": lists.filter(answered),
         "further pages": pages - lists.filter(answered),
         "private or deleted": func.count(asked.query).filter(asked.outcome == "unavailable"),
-        "name look-ups": func.count().filter(asked.query.is_(None), asked.outcome.not_in(SETBACKS)),
+        "batches of first pages": func.count().filter(served, kind == "pages"),
+        "look-ups of counts": func.count().filter(served, kind == "counts"),
+        "name look-ups": func.count().filter(served, unlisted, kind.in_(("resolve", ""))),
+        "checks of the source": func.count().filter(served, unlisted, kind.in_(_PAGES)),
         **{outcome: func.count().filter(asked.outcome == outcome) for outcome in SETBACKS},
     }
     (counts,) = database.rows(select(*kinds.values()).where(own))

@@ -20,7 +20,7 @@ def rewritten(db, periods, requests):
         connection.execute(schema.runs.update().values(periods=periods))
         connection.execute(schema.requests.delete())
         rows = [(1, n, *request[:4], None, request[4]) for n, request in enumerate(requests)]
-        database.insert(schema.requests, rows)
+        database.insert(schema.requests, [(*row, None, None, None) for row in rows])
     return crawler.open_run(db)
 
 

@@ -7,14 +7,14 @@ from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
+from crawler.estimators.mentions import unfinished_pages
 from crawler.log.json_text import encode
+from crawler.records.logged_run import LoggedRun
 from crawler.walking.arrays import Array
 from crawler.walking.known import UNCHECKED
 
 if TYPE_CHECKING:
     import networkx
-
-    from crawler.records.record import Record
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML_TYPES: list[tuple[set[type], str]] = [
@@ -25,11 +25,14 @@ _GRAPHML_TYPES: list[tuple[set[type], str]] = [
 _BATCH = 100_000
 
 
-def is_directed(record: "Record") -> bool:
-    return bool(record.known.directed) or record.run.traits.directions == ("out",)
+def is_directed(record: LoggedRun) -> bool:
+    directions = record.run.traits.directions
+    return directions == ("out",) or (
+        len(directions) == 2 and record.run.settings.links != "mutual"
+    )
 
 
-def links(record: "Record") -> tuple[Array, Array]:
+def links(record: LoggedRun) -> tuple[Array, Array]:
     """Sources and targets, as node numbers. Each undirected link stands once."""
     known = record.known
     sources, targets, twins = (
@@ -37,18 +40,31 @@ def links(record: "Record") -> tuple[Array, Array]:
     )
     numbers = np.arange(known.arc_count)
     once = (twins == UNCHECKED) | (twins > numbers)
-    if not known.directed:
+    if known.directed:
+        outward, inward = (once & side for side in known.arc_directions(numbers))
+        whole = np.r_[sources[outward], targets[inward]], np.r_[targets[outward], sources[inward]]
+    else:
         kept = slice(None) if is_directed(record) else once
-        return sources[kept], targets[kept]
-    splits = np.zeros((known.node_count, 2), np.int64)
-    splits[list(known.directed)] = list(known.directed.values())
-    place, (mutual, out_only) = numbers - known.nodes["first"][sources], splits[sources].T
-    outward = once & (place < mutual + out_only)
-    inward = once & ((place < mutual) | (place >= mutual + out_only))
-    return np.r_[sources[outward], targets[inward]], np.r_[targets[outward], sources[inward]]
+        whole = sources[kept], targets[kept]
+    more = _links_on_pages(record)
+    return np.r_[whole[0], more[0]], np.r_[whole[1], more[1]]
 
 
-def _node_data(record: "Record") -> Iterator[dict[str, Any]]:
+def _links_on_pages(record: LoggedRun) -> Array:
+    """Two rows: the links that only lists read in part have shown, unless mutual ones count."""
+    known, directed = record.known, is_directed(record)
+    pairs = [np.empty((2, 0), np.int64)]
+    if record.run.settings.links != "mutual" and record.run.traits.directions != ("out",):
+        for node, direction, listed in unfinished_pages(known):
+            others = listed[~known.nodes["asked"][listed] & (listed != node)]
+            pair = np.stack([np.full(len(others), node), others])
+            pairs.append(pair[::-1] if direction == "in" else pair)
+    ends = np.concatenate(pairs, axis=1)
+    ends = ends if directed else np.sort(ends, axis=0)
+    return np.array(np.divmod(np.unique(ends[0] * known.node_count + ends[1]), known.node_count))
+
+
+def _node_data(record: LoggedRun) -> Iterator[dict[str, Any]]:
     known = record.known
     for node, (asked, joined) in enumerate(
         known.nodes[["asked", "joined"]][: known.node_count].tolist()
@@ -56,7 +72,7 @@ def _node_data(record: "Record") -> Iterator[dict[str, Any]]:
         yield {**known.attributes.get(node, {}), "queried": asked, "confirmed": joined != 0}
 
 
-def as_networkx(record: "Record") -> "networkx.Graph":
+def as_networkx(record: LoggedRun) -> "networkx.Graph":
     import networkx
 
     ids = record.known.names.ids
@@ -67,7 +83,7 @@ def as_networkx(record: "Record") -> "networkx.Graph":
     return graph
 
 
-def graphml(record: "Record") -> Iterator[str]:
+def graphml(record: LoggedRun) -> Iterator[str]:
     """GraphML in pieces, since a crawl can outgrow a document tree held in memory."""
     kinds: dict[str, set[type]] = {"queried": {bool}, "confirmed": {bool}}
     for attributes in record.known.attributes.values():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +12,24 @@ from sqlalchemy import func, select
 from crawler.log.database import Database
 from crawler.log.json_text import encode
 from crawler.log.schema import requests
-from crawler.records.graph import links
+from crawler.records.crawled_graph import links
+from crawler.records.logged_run import LoggedRun
 from crawler.records.steps import OUTCOMES, tour_columns
 from crawler.walking.arrays import Array
 from oracles.errors import InputError
-
-if TYPE_CHECKING:
-    from crawler.records.record import Record
 
 _BATCH = 200_000
 _COUNT, _REAL, _TEXT = pa.int64(), pa.float64(), pa.string()
 
 
-def batches(record: "Record", name: str) -> Iterator[pa.Table]:
+def batches(record: LoggedRun, name: str) -> Iterator[pa.Table]:
     """At least one batch, even of a table without rows."""
     if name not in TABLES:
         raise InputError(f"there is no table {name!r}: choose from {', '.join(TABLES)}")
     return TABLES[name](record)
 
 
-def _namer(record: "Record") -> Callable[[Array], pa.Array]:
+def _namer(record: LoggedRun) -> Callable[[Array], pa.Array]:
     names = pa.array(map(str, record.known.names.ids), _TEXT)
     return lambda numbers: names.take(np.ascontiguousarray(numbers))
 
@@ -40,7 +38,7 @@ def _empty(**types: pa.DataType) -> pa.Table:
     return pa.schema(types).empty_table()
 
 
-def _steps(record: "Record") -> Iterator[pa.Table]:
+def _steps(record: LoggedRun) -> Iterator[pa.Table]:
     named, outcomes = _namer(record), pa.array(OUTCOMES)
     empty = _empty(
         step=_COUNT, walker=_COUNT, source=_TEXT, drawn=_TEXT, target=_TEXT, outcome=_TEXT
@@ -52,7 +50,7 @@ def _steps(record: "Record") -> Iterator[pa.Table]:
         yield pa.table([numbers, part.walkers, *nodes, outcomes.take(part.outcomes)], empty.schema)
 
 
-def _tours(record: "Record") -> Iterator[pa.Table]:
+def _tours(record: LoggedRun) -> Iterator[pa.Table]:
     settings, walk = record.run.settings, record.run.checkpoint.walk
     seed = settings.seed if settings.method == "ctrw" else None
     times = ["mean_time"] * (walk == "tours") + ["time"] * (seed is not None)
@@ -66,7 +64,7 @@ def _from_rows(empty: pa.Table, rows: Iterator[Sequence[Any]]) -> Iterator[pa.Ta
         yield pa.table(list(map(list, zip(*batch, strict=True))), empty.schema)
 
 
-def _queries(record: "Record") -> Iterator[pa.Table]:
+def _queries(record: LoggedRun) -> Iterator[pa.Table]:
     def rows(database: Database) -> Iterator[Sequence[Any]]:
         counting = select(requests.c.query, func.count()).where(requests.c.run == record.run.id)
         sent = dict(map(tuple, database.rows(counting.group_by(requests.c.query))))
@@ -86,7 +84,7 @@ def _queries(record: "Record") -> Iterator[pa.Table]:
         yield from _from_rows(empty, rows(database))
 
 
-def _requests(record: "Record") -> Iterator[pa.Table]:
+def _requests(record: LoggedRun) -> Iterator[pa.Table]:
     empty = _empty(
         number=_COUNT, query=_COUNT, sent_at=_REAL, seconds=_REAL, outcome=_TEXT, detail=_TEXT
     )
@@ -96,7 +94,7 @@ def _requests(record: "Record") -> Iterator[pa.Table]:
         yield from _from_rows(empty, iter(connection.execute(query)))
 
 
-def _sample(record: "Record") -> Iterator[pa.Table]:
+def _sample(record: LoggedRun) -> Iterator[pa.Table]:
     sample = record.replayed.sample
     if sample is None:
         yield _empty(node=_TEXT, weight=_REAL, degree=_COUNT)
@@ -115,7 +113,7 @@ def _column(values: Sequence[Any]) -> pa.Array:
     return pa.array([v if isinstance(v, str | None) else encode(v) for v in values], _TEXT)
 
 
-def _edges(record: "Record") -> Iterator[pa.Table]:
+def _edges(record: LoggedRun) -> Iterator[pa.Table]:
     named, (sources, targets) = _namer(record), links(record)
     for at in range(0, len(sources) or 1, _BATCH):
         ends = {"source": sources[at : at + _BATCH], "target": targets[at : at + _BATCH]}
