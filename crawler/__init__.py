@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from oracles.lazy import lazy_names
+from lazy_loader import attach
 
 if TYPE_CHECKING:
     from crawler.api import estimate, estimate_async, replay, replay_async, resume, resume_async
@@ -31,7 +31,7 @@ _MODULES = {
     "theory.truth": ("truth",),
 }
 
-__getattr__ = lazy_names(__name__, {n: module for module, names in _MODULES.items() for n in names})
+__getattr__, *_ = attach(__name__, submod_attrs=_MODULES)
 
 __all__ = [
     "Comparison",

@@ -11,8 +11,8 @@ from crawler.estimates import Bin, GroupTable, TopNodes, estimates_table
 from crawler.estimates import Estimate as Estimate
 from crawler.formatting import duration, format_table, number, percent, printable
 from crawler.spreadsheet import as_csv, as_dataframe
+from oracles.errors import counted
 from oracles.protocol import NodeId
-from oracles.words import counted
 
 if TYPE_CHECKING:
     import pandas

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from lazy_loader import attach
+
 from oracles.errors import (
     BatchTooLarge,
     InputError,
@@ -11,7 +13,6 @@ from oracles.errors import (
     Throttled,
     WalkcensusError,
 )
-from oracles.lazy import lazy_names
 from oracles.protocol import Counts, Oracle, Page, PagedOracle, Quota, Traits
 
 if TYPE_CHECKING:
@@ -26,19 +27,19 @@ if TYPE_CHECKING:
     from oracles.sql.store import StoreOracle
     from oracles.testing.contract import check_oracle
 
-__getattr__ = lazy_names(
+__getattr__, *_ = attach(
     __name__,
-    {
-        "EdgeTableOracle": "sql.edge_table",
-        "Graph": "graph",
-        "HttpOracle": "http.oracle",
-        "MemoryOracle": "memory",
-        "MockApi": "mock.mock_api",
-        "StoreOracle": "sql.store",
-        "check_oracle": "testing.contract",
-        "import_graph": "sql.importing",
-        "load_graph": "files.loading",
-        "open_source": "sources",
+    submod_attrs={
+        "sql.edge_table": ["EdgeTableOracle"],
+        "graph": ["Graph"],
+        "http.oracle": ["HttpOracle"],
+        "memory": ["MemoryOracle"],
+        "mock.mock_api": ["MockApi"],
+        "sql.store": ["StoreOracle"],
+        "testing.contract": ["check_oracle"],
+        "sql.importing": ["import_graph"],
+        "files.loading": ["load_graph"],
+        "sources": ["open_source"],
     },
 )
 

@@ -44,3 +44,12 @@ class RequestFailed(OracleError):
 
 class BatchTooLarge(RequestFailed):
     """A request about several nodes was too heavy for the source."""
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """A count with its noun, for a message.
+
+    >>> counted(1, "link"), counted(2000, "query", "queries")
+    ('1 link', '2,000 queries')
+    """
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

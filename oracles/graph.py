@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from oracles.csr import Indices, Pairs, block_pairs, build_lists, node_blocks, pair_keys
 from oracles.errors import InputError
-from oracles.ids import as_id, as_number
-from oracles.protocol import NodeId
+from oracles.protocol import NodeId, as_id, as_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

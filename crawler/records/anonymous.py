@@ -23,9 +23,8 @@ from crawler.records.record import Record
 from crawler.result import Result
 from crawler.settings import Settings
 from crawler.walking.names import Names
-from oracles.errors import InputError
+from oracles.errors import InputError, counted
 from oracles.protocol import Attributes, NodeId, Traits
-from oracles.words import counted
 
 _BATCH = 200
 _ABILITIES = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crawler.formatting import percent
 from crawler.records.record import Record
 from crawler.result import STOP_REASONS, Result
-from oracles.words import counted
+from oracles.errors import counted
 
 _REFERENCES = {
     "Avrachenkov et al., 2016": "Avrachenkov, K., Ribeiro, B. and Sreedharan, J. K. (2016)."

@@ -22,7 +22,7 @@ from crawler.report.spending import seconds_at_rate, spending
 from crawler.report.svg import inline
 from crawler.result import STOP_REASONS, Result
 from crawler.settings import STOPS
-from oracles.words import counted
+from oracles.errors import counted
 
 MOST_ROWS = 500
 MOST_NAMES = 10

@@ -16,7 +16,7 @@ from crawler.report.group_plots import MOST_GROUPS
 from crawler.report.report_style import ROW_INCHES
 from crawler.report.spending import spending
 from crawler.theory.truth import Truth
-from oracles.words import counted
+from oracles.errors import counted
 
 _SIZE = (4.5, 3.2)
 

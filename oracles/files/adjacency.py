@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from oracles.errors import InputError
 from oracles.files.interning import Interner
-from oracles.files.links import Links, from_matrix
 from oracles.files.opening import Opened
+from oracles.files.raw_graph import Links, from_matrix
 from oracles.files.read_options import ReadOptions
-from oracles.files.rows import SPACE, RowReader, splits
-from oracles.ids import as_number
+from oracles.files.text_rows import SPACE, RowReader, splits
+from oracles.protocol import as_number
 
 
 def read_matrix_market(file: Opened, options: ReadOptions) -> Links:

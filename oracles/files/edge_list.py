@@ -15,16 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from oracles.errors import InputError
-from oracles.files.columns import SAMPLE_ROWS
+from oracles.errors import InputError, counted
 from oracles.files.interning import Interner
 from oracles.files.layout import Layout
-from oracles.files.links import Links
+from oracles.files.link_columns import SAMPLE_ROWS
 from oracles.files.opening import Opened, sheet_as_csv
+from oracles.files.raw_graph import Links
 from oracles.files.read_options import ReadOptions
-from oracles.files.rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
-from oracles.ids import as_number
-from oracles.words import counted
+from oracles.files.text_rows import COMMENT, NETWORKX_DATA, SPACE, Row, RowReader, is_number
+from oracles.protocol import as_number
 
 BLOCK_CHARACTERS = 1 << 22
 LONGEST_LINE = MOST_TOP_LINES = 1 << 20

@@ -5,7 +5,7 @@ import re
 from oracles.errors import InputError
 from oracles.files.opening import WORKBOOKS, Opened
 from oracles.files.read_options import ReadOptions
-from oracles.ids import as_number
+from oracles.protocol import as_number
 
 _ROWS = ("columns", "header_row", "skip_rows", "two_sided")
 READERS = {

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oracles.errors import InputError
-from oracles.files.columns import SAMPLE_ROWS, link_columns
 from oracles.files.interning import Interner
-from oracles.files.links import Links
+from oracles.files.link_columns import SAMPLE_ROWS, link_columns
 from oracles.files.opening import Opened, check_unpacking
+from oracles.files.raw_graph import Links
 from oracles.files.read_options import ReadOptions
-from oracles.ids import as_id
+from oracles.protocol import as_id
 
 BATCH_ROWS = 1 << 19
 

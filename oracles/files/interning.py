@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oracles.csr import Indices
-from oracles.errors import InputError
-from oracles.files.links import Links
-from oracles.files.rows import SPREADSHEET_ERROR
-from oracles.words import counted
+from oracles.errors import InputError, counted
+from oracles.files.raw_graph import Links
+from oracles.files.text_rows import SPREADSHEET_ERROR
 
 BATCH_BYTES = 160 << 20
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from itertools import compress
 
 from oracles.errors import InputError
-from oracles.files.columns import link_columns, named_ends, parse_columns, plain
+from oracles.files.link_columns import link_columns, named_ends, parse_columns, plain
 from oracles.files.read_options import ReadOptions
-from oracles.files.rows import COMMENT, SPACE, SPREADSHEET_ERROR, Row, is_number, splits
+from oracles.files.text_rows import COMMENT, SPACE, SPREADSHEET_ERROR, Row, is_number, splits
 
 MOST_TITLE_ROWS = 30
 

@@ -10,8 +10,8 @@ from oracles import generators
 from oracles.components import largest_component
 from oracles.errors import InputError
 from oracles.files.formats import READERS, format_of
-from oracles.files.links import Links, from_matrix, from_networkx
 from oracles.files.opening import opened
+from oracles.files.raw_graph import Links, from_matrix, from_networkx
 from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
 from oracles.sql import is_sqlite

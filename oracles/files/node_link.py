@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any
 
 from oracles.errors import InputError
-from oracles.files.links import Links, NodeLinks, check_announced
 from oracles.files.opening import Opened
+from oracles.files.raw_graph import Links, NodeLinks, check_announced
 from oracles.files.read_options import ReadOptions
-from oracles.files.rows import SPACE, Row, RowReader, is_number, typed
-from oracles.ids import as_id
+from oracles.files.text_rows import SPACE, Row, RowReader, is_number, typed
+from oracles.protocol import as_id
 
 _GML = re.compile(r'([^\W\d][^\s\[\]"]*+)\s*+(\[|"[^"]*"|[^\s\[\]"]+)|([\[\]])|#.*|"[^"]*"')
 """A key and its value, or a bracket. Comments and stray text match as neither."""

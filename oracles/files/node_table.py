@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from oracles.errors import InputError
-from oracles.files.columns import plain
+from oracles.errors import InputError, counted
 from oracles.files.frames import parquet_file
-from oracles.files.links import json_value
+from oracles.files.link_columns import plain
 from oracles.files.opening import WORKBOOKS, opened, sheet_as_csv
-from oracles.files.rows import MISSING, RowReader, is_number, splits, typed
+from oracles.files.raw_graph import json_value
+from oracles.files.text_rows import MISSING, RowReader, is_number, splits, typed
 from oracles.graph import Graph
-from oracles.words import counted
 
 Table = dict[str, list[Any]]
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from xopen import xopen
 
 from oracles.errors import InputError
-from oracles.ids import as_id
+from oracles.protocol import as_id
 
 HEAD_BYTES = 1 << 16
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -6,8 +6,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, XMLParser, iterparse
 
 from oracles.errors import InputError
-from oracles.files.links import Links, NodeLinks
 from oracles.files.opening import Opened
+from oracles.files.raw_graph import Links, NodeLinks
 from oracles.files.read_options import ReadOptions
 
 

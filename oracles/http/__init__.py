@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lazy_loader import attach
+
 from oracles.errors import InputError
-from oracles.lazy import lazy_names
 
 if TYPE_CHECKING:
     from oracles.http.oracle import HttpOracle
 
 __all__ = ["PROFILES", "ApiOptions", "HttpOracle", "is_api", "is_url", "open_api"]
-__getattr__ = lazy_names(__name__, {"HttpOracle": "oracle"})
+__getattr__, *_ = attach(__name__, submod_attrs={"oracle": ["HttpOracle"]})
 
 PROFILES = (
     "bluesky",

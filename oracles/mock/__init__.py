@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from oracles.lazy import lazy_names
+from lazy_loader import attach
+
 from oracles.mock.behaviour import MockOptions
 
 if TYPE_CHECKING:
     from oracles.mock.mock_api import MockApi
 
 __all__ = ["MockApi", "MockOptions"]
-__getattr__ = lazy_names(__name__, {"MockApi": "mock_api"})
+__getattr__, *_ = attach(__name__, submod_attrs={"mock_api": ["MockApi"]})

@@ -9,10 +9,9 @@ import numpy as np
 from oracles.csr import Indices
 from oracles.errors import InputError
 from oracles.graph import Graph
-from oracles.ids import id_order
 from oracles.mock.behaviour import MockOptions
 from oracles.mock.served import WHOLE, ListPart, NotRecorded, Position, ServedNetwork
-from oracles.protocol import Direction, NodeId, Page, Traits
+from oracles.protocol import Direction, NodeId, Page, Traits, id_order
 
 _UNREAD = -1
 

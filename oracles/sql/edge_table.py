@@ -11,13 +11,12 @@ import sqlalchemy as sa
 
 from oracles.components import largest_component, start_rank
 from oracles.errors import InputError, NodeUnavailable
-from oracles.files.columns import SAMPLE_ROWS, link_columns
-from oracles.files.links import BARE_LIST_NOTES, Links
+from oracles.files.link_columns import SAMPLE_ROWS, link_columns
+from oracles.files.raw_graph import BARE_LIST_NOTES, Links
 from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
-from oracles.ids import as_id, id_order
 from oracles.local import LocalOracle, offered_directions
-from oracles.protocol import Direction, NodeId, Page, Traits
+from oracles.protocol import Direction, NodeId, Page, Traits, as_id, id_order
 from oracles.sql.read_only import ReadOnlyDatabase
 
 BATCH_ROWS = 200_000

@@ -14,9 +14,8 @@ import sqlalchemy as sa
 from oracles.components import start_rank
 from oracles.errors import InputError, NodeUnavailable, OracleError, WalkcensusError
 from oracles.graph import Graph
-from oracles.ids import as_id
 from oracles.local import LocalOracle, offered_directions
-from oracles.protocol import Direction, NodeId, Page, Traits
+from oracles.protocol import Direction, NodeId, Page, Traits, as_id
 from oracles.sql import store_format
 from oracles.sql.read_only import ReadOnlyDatabase
 

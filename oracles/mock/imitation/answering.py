@@ -7,12 +7,11 @@ from oracles.http.expressions import Expression, KeyPath, value_at
 from oracles.http.graphql_calls import top_fields
 from oracles.http.profile import Batch, CountsRoute, ListRoute, Profile, Resolution
 from oracles.http.routes import ManyRoute, Route, with_params
-from oracles.ids import as_number
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, link_header
 from oracles.mock.imitation.matching import Binding, RequestTemplate
 from oracles.mock.imitation.shapes import path_of, put
 from oracles.mock.served import WHOLE, ListPart, NotRecorded, Position
-from oracles.protocol import Direction, NodeId
+from oracles.protocol import Direction, NodeId, as_number
 
 _HANDLE_NAMES = ("login", "handle", "username", "name", "title")
 """An attribute with one of these names is the node's own name, unless the graph has it."""

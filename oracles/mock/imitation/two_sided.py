@@ -8,7 +8,7 @@ import numpy as np
 from oracles.csr import Indices
 from oracles.errors import InputError
 from oracles.graph import Graph
-from oracles.ids import id_order
+from oracles.protocol import id_order
 
 
 def two_sided(graph: Graph, kinds: tuple[str, ...], read_again: Callable[..., Graph]) -> Graph:

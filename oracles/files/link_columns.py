@@ -5,8 +5,8 @@ from collections.abc import KeysView, Sequence
 from typing import Any
 
 from oracles.errors import InputError
-from oracles.files.rows import is_number
-from oracles.ids import id_order
+from oracles.files.text_rows import is_number
+from oracles.protocol import id_order
 
 Cells = Sequence[str]
 

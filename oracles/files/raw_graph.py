@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 
 from oracles.csr import Indices, Pairs
-from oracles.errors import InputError
+from oracles.errors import InputError, counted
 from oracles.files.read_options import ReadOptions
 from oracles.graph import Graph
-from oracles.ids import as_id, id_order
-from oracles.words import counted
+from oracles.protocol import as_id, id_order
 
 BARE_LIST_NOTES = {
     False: "Read as a simple undirected graph; `directed` and `multigraph` say otherwise.",
