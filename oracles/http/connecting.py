@@ -12,7 +12,6 @@ from oracles.errors import (
     InputError,
 )
 from oracles.http import PROFILES, ApiOptions, is_url
-from oracles.http.paging import OnePage, Undeclared
 from oracles.http.profile import CountsRoute, Profile, bare_profile, load_profile
 from oracles.http.rates import parse_rates
 from oracles.http.routes import map_text
@@ -121,8 +120,8 @@ def _name(source: str, settings: ApiOptions, profile: Profile, server: Server) -
 def _traits(name: str, profile: Profile, server: Server, rate: str | None, recipe: Any) -> Traits:
     listings = profile.listings.values()
     usual_rate = profile.rate or ("none" if server.is_local else POLITE_RATE)
-    paged = [one for one in listings if not isinstance(one.paging, OnePage | Undeclared)]
-    numbered = [bool(one.paging.params_at(0, profile.page_size)) for one in paged]
+    paged = [one for one in listings if one.is_paged]
+    numbered = [one.is_numbered(profile.page_size) for one in paged]
     sampled = bool(paged) and all(one.sample for one in paged)
     batches = [one.batch.size for one in listings if one.batch]
     batched = tuple(d for d, one in profile.lists.items() if one.batch)

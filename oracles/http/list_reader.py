@@ -11,7 +11,7 @@ import msgspec
 from oracles.errors import NodeUnavailable, OracleError
 from oracles.http import graphql_calls
 from oracles.http.expressions import Expression, KeyPath, value_at, with_value, wrong_shape
-from oracles.http.paging import Offset, OnePage, Onward, PageNumber, PageSeen, Relay
+from oracles.http.paging import OnePage, Onward, PageNumber, PageSeen, Relay
 from oracles.http.profile import Batch, ListRoute, Profile
 from oracles.http.replies import Reply, Rule, first_fit, printable, usual_rule
 from oracles.http.routes import Call, Route, map_text, with_params
@@ -93,10 +93,10 @@ class ListReader:
         self._server, self._profile, self._page_size = server, profile, profile.page_size
         self._item_kind = next((other for other in profile.kinds if other != kind), None)
         self._unfiltered = _before_filter(listing.items)
-        self._multigraph, self._longest = profile.multigraph, 0
-        self._begun_short: set[str] = set()
+        self.longest = 0
+        """The most items that a page has held."""
         style = listing.paging
-        self._in_body = listing.payload is not None and style.place != "query"
+        self.in_body = listing.payload is not None and style.place != "query"
         onward = style.info if isinstance(style, Relay) else getattr(style, "next", None)
         self._needed = words_in(listing.subject, listing.items, listing.id, onward, style.more)
         self._needed |= {"hasNextPage", "endCursor"}
@@ -115,22 +115,6 @@ class ListReader:
             value = map_text(value, self._server.secrets.reveal)
             payload = with_value(payload, self._path_in_body(name), value)
         return Call(call.verb, place.target or call.target, payload)
-
-    def place_of(self, node: str, number: int) -> Place | None:
-        """Where the page with that number is, if this list's pages can be picked."""
-        params = self.listing.paging.params_at(number, self._page_size)
-        if params is None:
-            return None
-        if number and node in self._begun_short and self._longest < (self._page_size or 0):
-            raise OracleError(  # offsets counted in full pages would skip ids
-                f"this server's pages hold {self._longest} ids, not {self._page_size}: correct"
-                " 'page_size' in the profile"
-            )
-        target = self.listing.call(node).target
-        before = number * (self._page_size or 0) if self.listing.cap else 0
-        if self._in_body:
-            return Place(target, params, before, guessed=number > 0)
-        return Place(with_params(target, params), {}, before, guessed=number > 0)
 
     def read(self, node: str, place: Place, call: Call, reply: Reply) -> Page:
         """The page in the reply to `call`. Raises whatever else the reply means."""
@@ -151,11 +135,8 @@ class ListReader:
         page = self._describe(node, subject, items, reply)
         unfiltered = self._unfiltered and self._unfiltered.find(subject)
         received = max(len(items), len(unfiltered) if isinstance(unfiltered, list) else 0)
-        self._longest = max(self._longest, received)
-        short = isinstance(self.listing.paging, Offset) and self._longest < (self._page_size or 0)
-        if short and not (place.longest or place.guessed):
-            self._begun_short.add(node)
-        size = place.longest or (self._longest if place.guessed else 0) or self._page_size
+        self.longest = max(self.longest, received)
+        size = place.longest or (self.longest if place.guessed else 0) or self._page_size
         seen = PageSeen(
             reply, subject, received, lambda name: self._sent(call, name), page.total, size
         )
@@ -237,7 +218,7 @@ class ListReader:
         same_request = (target, params) == (place.target, place.params)
         counted = isinstance(style, PageNumber)
         guessed = counted and not seen.reply.next_link and style.says_more(seen.subject) is None
-        parallel = self._multigraph and len(set(page.ids)) == 1
+        parallel = self._profile.multigraph and len(set(page.ids)) == 1
         checksum = zlib.crc32(repr(page.ids).encode()) if page.ids and not parallel else 0
         if checksum and checksum == place.previous and (counted or same_request):
             self._require_last(place, seen, guessed or same_request)
@@ -256,7 +237,7 @@ class ListReader:
 
     def _require_last(self, place: Place, seen: PageSeen, may_be_last: bool) -> None:
         """A page has come twice. Refuse it if it is full, since paging may then be stuck."""
-        short = seen.received < max(place.longest, self._longest) or seen.received == seen.total
+        short = seen.received < max(place.longest, self.longest) or seen.received == seen.total
         if not (self.listing.paging.repeat_ends or (may_be_last and (short or place.advanced))):
             raise OracleError(
                 "the list loops: a page came twice. Check 'param' in the list's 'paging', or set"
@@ -277,7 +258,7 @@ class ListReader:
                 )
             return target, {}
         try:
-            if self._in_body:
+            if self.in_body:
                 params = msgspec.json.decode(msgspec.json.encode(onward))
                 return follow(reply, call.target), map_text(params, self._server.secrets.mask_data)
             if any(isinstance(value, dict | list) for value in onward.values()):
@@ -287,7 +268,7 @@ class ListReader:
             raise wrong_shape("its cursor is not valid text") from None
 
     def _sent(self, call: Call, name: str) -> Any:
-        if self._in_body:
+        if self.in_body:
             return value_at(call.payload, self._path_in_body(name))
         return dict(parse_qsl(call.target.partition("?")[2])).get(name)
 

@@ -14,6 +14,7 @@ from oracles.http.batches import ask_about, ask_alone, first_pages
 from oracles.http.connecting import connect
 from oracles.http.expressions import Expression
 from oracles.http.list_reader import ListReader, Place, rule_for, words_in
+from oracles.http.numbered import NumberedList
 from oracles.http.routes import ManyRoute, Route
 from oracles.http.values import Values, count
 from oracles.protocol import Counts, Direction, NodeId, Page, RequestKind
@@ -42,6 +43,13 @@ class HttpOracle:
             key: ListReader(listing, self.profile, self.server, key if self.profile.kinds else None)
             for key, listing in self.profile.listings.items()
         }
+        self._numbered = {
+            reader: NumberedList(reader, self.profile.page_size, self.server)
+            for reader in self._readers.values()
+            if self.traits.numbered_pages
+            and not self.traits.sampled_pages
+            and reader.listing.is_paged
+        }
         self._values = Values(self.server.secrets, self.profile.id_prefix)
         self._moved: dict[NodeId, str] = {}
 
@@ -53,8 +61,10 @@ class HttpOracle:
         await self.server.close()
 
     async def page(self, node: Any, direction: Direction, cursor: str | None) -> Page:
-        """A redirect is an empty page, whose cursor leads to the new address."""
+        """Unless pages are numbered, a redirect is an empty page that leads to the new address."""
         reader, name = self._reader(node, direction)
+        if cursor is None and reader in self._numbered:
+            return await self._numbered[reader].page(name, 0)
         return await self._page(reader, name, Place.parse(cursor))
 
     async def page_at(self, node: Any, direction: Direction, number: int) -> Page:
@@ -64,10 +74,11 @@ class HttpOracle:
             page = reader.read(name, Place(), call, await self.server.send(call))
             # A sample's total is its own size. Its cursor leads to the start of the list itself.
             return page._replace(cursor=str(Place(longest=1)), total=None, truncated=False)
-        place = reader.place_of(name, number)
-        if place is None and number:
-            return Page(())  # this list is one page
-        return await self._page(reader, name, place or Place())
+        if reader in self._numbered:
+            return await self._numbered[reader].page(name, number)
+        if reader.listing.is_paged:
+            raise InputError("this profile's pages cannot be asked for by number")
+        return Page(()) if number else await self._page(reader, name, Place())
 
     async def _page(self, reader: ListReader, name: str, place: Place) -> Page:
         call = reader.call(name, place)

@@ -135,13 +135,26 @@ class ListRoute(Route, kw_only=True):
             if self.batch.payload is None:
                 self.batch.graphql, self.batch.variables = self.graphql, self.variables
             self.batch.__post_init__()
-        if (batch := self.batch) and not (batch.whole or batch.aliased):
-            paged = not isinstance(self.paging, OnePage | Undeclared)
-            if paged and (batch.items or type(self.paging) in (LinkHeader, PageNumber)):
-                raise ValueError(
-                    "an entry of this batch cannot lead to a next page: give the batch 'whole',"
-                    " an expression that is true if an entry holds the whole list"
-                )
+        batch = self.batch
+        if batch and self.is_paged and not (batch.whole or batch.aliased or self._continues(batch)):
+            raise ValueError(
+                "an entry of this batch cannot lead to a next page: give the batch 'whole',"
+                " an expression that is true if an entry holds the whole list"
+            )
+
+    def _continues(self, batch: Batch) -> bool:
+        """Whether the list can go on from an entry, which may be shorter than a page."""
+        return not batch.items and type(self.paging) not in (LinkHeader, PageNumber)
+
+    @property
+    def is_paged(self) -> bool:
+        return not isinstance(self.paging, OnePage | Undeclared)
+
+    def is_numbered(self, page_size: int | None) -> bool:
+        """Whether any page can be asked for, and the first shows how many there are."""
+        counted = self.total or self.total_header or isinstance(self.paging, LinkHeader)
+        cut_anyhow = self.batch and not self.batch.whole  # a first page of any length
+        return bool(counted and not cut_anyhow and self.paging.params_at(0, page_size))
 
 
 class Resolution(Route, kw_only=True):

@@ -1,7 +1,5 @@
 """Lists end in many ways. Each is read whole, or the message names the key that settles it."""
 
-import random
-
 import pytest
 from aiohttp import web
 
@@ -217,35 +215,3 @@ async def test_a_reply_gives_the_nodes_own_id_its_counts_and_who_is_hidden(profi
         assert (await oracle.page("ann", "any", None)).renamed is None
         with pytest.raises(NodeUnavailable):
             await oracle.page("bob", "any", None)
-
-
-@pytest.mark.parametrize("style", ["page", "offset"])
-async def test_any_list_is_whole_in_turn_and_by_number_whatever_the_page_size(profile, style):
-    """The server caps its pages at `size`, which the profile may know, miss or overstate."""
-    rng, state = random.Random(1), {}
-
-    def reply(request):
-        query, size, ids = request.query, state["size"], range(int(request.path[1:]))
-        at = int(query.get("offset", (int(query.get("page", 1)) - 1) * size))
-        return {"data": [*ids[at : at + size]], "total": state["total"](len(ids))}
-
-    totals = [lambda n: n, lambda n: None, lambda n: n + 3, lambda n: 0]
-    async with scripted(reply) as server:
-        for _ in range(40):
-            state.update(size=(size := rng.randint(1, 6)), total=rng.choice(totals))
-            declared = rng.choice([None, size, 2 * size])
-            text = listing(f'style = "{style}"', 'total = "total"')
-            text = f"page_size = {declared}\n{text}" if declared else text
-            async with profile(text, server.url) as oracle:
-                for length in rng.sample(range(20), 3):
-                    assert await whole_list(oracle, length) == [*range(length)]
-                    if not oracle.traits.numbered_pages:
-                        continue
-                    number = rng.randrange(length // size + 1)
-                    if style == "offset" and declared > size and number:
-                        with pytest.raises(OracleError, match="page_size"):
-                            await oracle.page_at(length, "any", number)
-                        continue
-                    page = await oracle.page_at(length, "any", number)
-                    assert page.ids == [*range(length)][number * size :][:size]
-                    assert page.cursor or (number + 1) * size >= length

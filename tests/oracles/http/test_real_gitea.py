@@ -13,7 +13,7 @@ import networkx as nx
 import pytest
 
 import crawler
-from oracles import HttpOracle, NodeUnavailable, OracleError
+from oracles import HttpOracle, NodeUnavailable, OracleError, RequestFailed
 from oracles.testing import check_oracle
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -120,6 +120,8 @@ async def test_numbered_pages_totals_and_counts_describe_the_lists(oracle):
 
 async def test_renamed_and_unknown_accounts_and_a_missing_token(oracle, gitea, monkeypatch):
     async with oracle:
+        with pytest.raises(RequestFailed, match="redirects"):
+            await oracle.page("Former", "out", None)
         assert (await oracle.page("Former", "out", None)).renamed == "User1"
         with pytest.raises(NodeUnavailable):
             await oracle.page("Nobody", "out", None)
