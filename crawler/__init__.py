@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from crawler.lab.simulation import simulate
     from crawler.lab.study import Study
     from crawler.log.overview import runs
+    from crawler.methods.walker import Walker
     from crawler.records.comparison import Comparison, compare
     from crawler.records.export import export
     from crawler.records.record import Record, open_run
     from crawler.report.report_file import methods_text, write_report
     from crawler.result import Cost, Estimate, Result
+    from crawler.subgraphs import sample, sample_async
     from crawler.theory.planning import Plan, plan
     from crawler.theory.truth import truth
 
@@ -27,6 +29,8 @@ _MODULES = {
     "records.record": ("Record", "open_run"),
     "report.report_file": ("methods_text", "write_report"),
     "result": ("Cost", "Estimate", "Result"),
+    "methods.walker": ("Walker",),
+    "subgraphs": ("sample", "sample_async"),
     "theory.planning": ("Plan", "plan"),
     "theory.truth": ("truth",),
 }
@@ -41,6 +45,7 @@ __all__ = [
     "Record",
     "Result",
     "Study",
+    "Walker",
     "compare",
     "estimate",
     "estimate_async",
@@ -53,6 +58,8 @@ __all__ = [
     "resume",
     "resume_async",
     "runs",
+    "sample",
+    "sample_async",
     "simulate",
     "truth",
     "write_report",

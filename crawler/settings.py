@@ -1,12 +1,13 @@
 """What a user can ask of a run. Each field is a keyword argument and a command-line option."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import iscoroutinefunction, signature
 from typing import Any, NamedTuple
 
 from crawler.measures import FUNCTIONS, Measures
-from crawler.options import listed, option, store_distinct, store_whole
+from crawler.options import listed, option, parameters, store_distinct, store_whole
 from oracles.errors import InputError
 from oracles.protocol import NodeId
 
@@ -109,9 +110,14 @@ class Settings(Measures, Limits):
     )
     method: str = option(
         "auto, rim-tours, tours, dtrw, ctrw, rw, nbrw, mh, node-collisions, neighbour-collisions"
-        " or induced-edges.",
+        " or induced-edges; or a walk of your own, as file.py:function.",
         "NAME",
         "auto",
+    )
+    function: Callable[..., Any] | None = None
+    """A user's own walk, which is given as the `method`. That then holds its name."""
+    params: Mapping[str, Any] = option(
+        "A parameter for a walk of your own.", "NAME=VALUE", (), list[str] | None, flag="--param"
     )
     seed: int | None = option("Makes the run repeatable. Drawn and logged if not given.", "S")
     confidence: float = option("The level of every interval.", "LEVEL", 0.95)
@@ -129,6 +135,7 @@ class Settings(Measures, Limits):
                 raise InputError("`epsilon_on` needs an `epsilon`")
             self.include(str(self.epsilon_on))
         object.__setattr__(self, "start", tuple(listed(self.start)))
+        self._store_walk()
         store_whole(self, "seed", 0, 2**64 - 1)
         store_whole(self, "walkers", 1, MAX_WALKERS)
         store_whole(self, "max_degree", 1)
@@ -142,6 +149,27 @@ class Settings(Measures, Limits):
                 f"supernode_strategy must be hubs or greedy, not {self.supernode_strategy!r}"
             )
 
+    def _store_walk(self) -> None:
+        method: Any = self.method
+        if not isinstance(method, str):
+            if not (iscoroutinefunction(method) or iscoroutinefunction(type(method).__call__)):
+                raise InputError(f"method must be a name or an async function, not {method!r}")
+            named = getattr(method, "func", method)
+            object.__setattr__(self, "function", method)
+            object.__setattr__(self, "method", getattr(named, "__name__", type(named).__name__))
+        object.__setattr__(self, "params", parameters(self.params))
+        if self.function:
+            try:
+                signature(self.function).bind(None, **self.params)
+            except TypeError as error:
+                raise InputError(
+                    f"{self.method} cannot take a walker and `params`: {error}"
+                ) from None
+
     def stored(self) -> dict[str, Any]:
         """The settings that a log can hold: all but the user's functions."""
-        return {name: value for name, value in vars(self).items() if name not in FUNCTIONS}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in (*FUNCTIONS, "function")
+        }

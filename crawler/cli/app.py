@@ -24,6 +24,7 @@ _HELP_ORDER = (
     "runs",
     "export",
     "report",
+    "sample",
     "info",
     "import",
     "serve",

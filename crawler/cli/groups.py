@@ -49,7 +49,7 @@ _hints = functools.cache(get_type_hints)
 
 
 def _option(group: Any, field: dataclasses.Field[Any]) -> inspect.Parameter:
-    flag = "--" + field.name.replace("_", "-")
+    flag = field.metadata.get("flag") or "--" + field.name.replace("_", "-")
     kind = field.metadata.get("cli") or _hints(group)[field.name]
     if kind == bool | None or field.default is True:
         flag += f"/--no-{flag[2:]}"

@@ -5,29 +5,36 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 import typer
 
-from crawler.cli.progress import Display
 from crawler.cli.shared import DEFAULT_DB
+from crawler.progress_bar import ProgressBar
 from crawler.result import Result
 from oracles.compiled import announce_compiling
 
+Value = TypeVar("Value")
+
 INTERRUPTED = 130
-_RAISE = {"budget": "--budget", "max_requests": "--max-requests", "step_cap": "--steps"}
+_RAISE = {
+    "budget": "--budget",
+    "max_requests": "--max-requests",
+    "max_credits": "--max-credits",
+    "step_cap": "--steps",
+}
 
 
 def watched(
-    begin: Callable[[Display], Coroutine[Any, Any, Result]], quiet: bool, db: str | None
-) -> Result:
+    begin: Callable[[ProgressBar], Coroutine[Any, Any, Value]], quiet: bool, db: str | None
+) -> Value:
     """Ctrl-C or SIGTERM winds the run down, and a second Ctrl-C drops the requests in flight.
 
     `db` is the log in which the run could be resumed.
     """
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    with Display(quiet) as display, announce_compiling():
+    with ProgressBar(quiet) as display, announce_compiling():
         try:
             return asyncio.run(begin(display))
         except KeyboardInterrupt:

@@ -10,7 +10,7 @@ from crawler.fetching.fetcher import Fetcher
 from crawler.settings import Settings
 from crawler.walking import asks
 from crawler.walking.asks import Ask, BatchAsk, CountsAsk, Entry, PageAsk
-from crawler.walking.known import UNREPORTED, KnownGraph
+from crawler.walking.known import KnownGraph
 from oracles.protocol import Direction
 
 _Lists = dict[tuple[int, Direction], HeldList]
@@ -65,20 +65,7 @@ class AskQueue:
                     self._reserve(ask, needed)
 
     def _unanswered(self, ask: Ask) -> Sequence[tuple[int, Direction]]:
-        """The lists that an ask is about and the known graph has no answer for."""
-        known = self._known
-        asked = known.nodes["asked"]
-        if not isinstance(ask, tuple):
-            return () if asked[ask] else [(ask, side) for side in self._answers.directions]
-        if isinstance(ask, CountsAsk):
-            counts = known.counts[:, : len(self._answers.directions)]
-            return [(node, "any") for node in ask.nodes if UNREPORTED in counts[node]]
-        if isinstance(ask, BatchAsk):
-            firsts = (PageAsk(node, ask.direction, 0) for node in dict.fromkeys(ask.nodes))
-            return [pair for first in firsts for pair in self._unanswered(first)]
-        part = known.partial.get(ask[:2])
-        read = part and (ask.number in (part.samples if ask.sample else part.pages) or part.broken)
-        return () if read or asked[ask.node] else [ask[:2]]
+        return asks.unanswered(self._known, ask, self._answers.directions)
 
     def _reserve(self, ask: Ask, needed: Sequence[tuple[int, Direction]]) -> None:
         answers, ids, lists = self._answers, self._known.names.ids, {}

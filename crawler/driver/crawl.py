@@ -98,7 +98,10 @@ class Crawl:
             raise
         finally:
             self._sender.on_wait = None  # a cycle would keep the graph until a full collection
-        return self._close(reason)
+        result = self._close(reason)
+        self._estimates = {name: result[name] for name in SIZES if name in result}
+        self._report()
+        return result
 
     async def _carry_on(self) -> str:
         job, log, fetcher = self._job, self._log, self._fetcher
@@ -400,7 +403,7 @@ class Crawl:
             raise InputError("raise `max_requests`: some of the logged answers must be checked")
         self._save(stop_reason=reason)
         queries, seen = known.queries, known.node_count
-        enter_leftovers(known, self._fetcher.answers, job.settings.links, not point.by_request)
+        enter_leftovers(known, self._fetcher.answers, not point.by_request)
         if self._estimator:
             result = summarise(self._estimator, point, reason, self._cost(), self._run)
         else:

@@ -13,7 +13,7 @@ from crawler.driver.job import BadStart, Job, ProgressCallback
 from crawler.driver.restoring import enter_unsaved, restore
 from crawler.driver.summary import cost_of_walk, summarise, without_a_walk
 from crawler.driver.upgrade import upgraded
-from crawler.estimators.catalogue import estimator_for, estimators_of
+from crawler.estimators.catalogue import NAMES, USER_WALK, estimator_for, estimators_of
 from crawler.fetching.adapters import plain_id, traits_of
 from crawler.fetching.answers import Answers
 from crawler.fetching.entering import enter_leftovers
@@ -93,6 +93,7 @@ async def resume(
         run = upgraded(database, number)
         traits = traits_of(oracle)
         require_same_kind(run, traits)
+        _require_same_method(run, changes.get("method"))
         settings = _settings_for(run, _new_limits(run, changes))
         _require_workable(settings, traits)
         cost = cost_of(database, run)
@@ -115,6 +116,8 @@ def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
     if not run.starts or not answers.lists:
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
+    if point.walk == USER_WALK and "method" in changes:
+        raise InputError("a walk of your own is replayed without its code: give no `method`")
     scoring = None
     if point.walk:
         try:
@@ -127,7 +130,7 @@ def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
     known, trace = restore(database, run, answers, point.position or Position(), clock)
     if not run.result:
         enter_unsaved(known, answers)
-    enter_leftovers(known, answers, settings.links, not point.by_request)
+    enter_leftovers(known, answers, not point.by_request)
     logged = cost_of(database, run)
     reason = run.result.stop_reason if run.result else "log_end"
     if scoring is None:
@@ -163,8 +166,26 @@ def _earlier_answers(database: Database, job: Job) -> Answers | None:
     return gathered
 
 
+def _require_same_method(run: Run, method: Any) -> None:
+    """Nothing named in a log is loaded, so a user's walk has to be given again."""
+    name, walk = run.settings.method, run.checkpoint.walk
+    own = walk == USER_WALK or (not walk and (callable(method) or name not in NAMES))
+    if own and not callable(method):
+        raise InputError(
+            f"run {run.id} was made by your own walk {name}: give it as `method` again"
+        )
+    if not own and method not in (None, name):
+        raise InputError(f"run {run.id} was made by {name}, and its `method` cannot be changed")
+
+
 def _require_workable(settings: Settings, traits: Traits) -> None:
-    method, precision = next(estimators_of(settings.method)), settings.precision
+    precision = settings.precision
+    if settings.function:
+        method = estimator_for(settings.method, USER_WALK)
+    else:
+        method = next(estimators_of(settings.method))
+        if settings.params:
+            raise InputError(f"`params` are for a walk of your own, and {settings.method} has none")
     method.check(settings)
     _require_measurable(settings, traits)
     if settings.max_credits and not traits.unit:

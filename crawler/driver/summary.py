@@ -80,7 +80,21 @@ def summarise(
         result = replace(
             result, forecast=forecast(estimator, {**result.estimates, **estimates}, cost)
         )
-    return result
+    return _with_reports(result, estimator)
+
+
+def _with_reports(result: Result, estimator: Estimator) -> Result:
+    """A walk's own estimates keep their values, even where the network was read whole."""
+    reported = estimator.reported()
+    for name in reported.keys() & {"nodes", "edges"}:
+        least = floor(estimator.known, name, reported[name].value)
+        reported[name] = above_proof(reported[name], least, keep_value=True)
+        if result.warnings:
+            reported[name] = replace(reported[name], high=math.inf)
+    if target := reported.get(estimator.target):
+        bounded = math.isfinite(target.high)
+        result = replace(result, verdict="estimated" if bounded else "lower bound")
+    return replace(result, estimates={**result.estimates, **reported})
 
 
 def without_a_walk(

@@ -82,6 +82,10 @@ class Estimator(ABC):
         """The weighted sample behind `size`, if there is one."""
         return None
 
+    def reported(self) -> dict[str, Estimate]:
+        """Estimates that the walk made itself, which stand as they are."""
+        return {}
+
     def counts(self) -> dict[str, int]:
         """Fields of `Cost` that only the trace can tell."""
         return {}

@@ -31,10 +31,12 @@ class Blocks:
         self.degrees = known.nodes["degree"][: known.node_count].astype(float)
         self.chances = np.ones(known.node_count) if uniform else np.maximum(self.degrees, 1)
         block = np.arange(len(arcs)) * BLOCKS // max(len(arcs), 1)
-        self._draws = _table(block, arcs, np.ones(len(arcs)), known.arc_count)
+        self._draws = block_table(block, arcs, np.ones(len(arcs)), known.arc_count)
         self._sources = known.arcs["source"][self._draws.col]
         self._confirmed = known.confirmed(self._draws.col)
-        self.visits = _table(self._draws.row, self._sources, self._draws.data, known.node_count)
+        self.visits = block_table(
+            self._draws.row, self._sources, self._draws.data, known.node_count
+        )
 
     def sums(self, values: Array) -> Array:
         """For each block, the sum over its samples of a value given for each node."""
@@ -77,10 +79,10 @@ def over_pairs(matrix: Array) -> Array:
     return result
 
 
-def _table(blocks: Array, columns: Array, values: Array, width: int) -> sparse.coo_array:
+def block_table(blocks: Array, columns: Array, values: Array, width: int) -> sparse.coo_array:
     return sparse.csr_array((values, (blocks, columns)), shape=(BLOCKS, width)).tocoo()
 
 
 def _spread(scale: Array, blocks: Array, items: Array, values: Array) -> tuple[Array, Array]:
     distinct, columns = np.unique(items, return_inverse=True)
-    return distinct, scale @ _table(blocks, columns, values, len(distinct))
+    return distinct, scale @ block_table(blocks, columns, values, len(distinct))

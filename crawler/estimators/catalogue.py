@@ -20,11 +20,15 @@ _ESTIMATORS = {
     "induced-edges": ["long_walks:InducedEdges"],
 }
 NAMES = tuple(_ESTIMATORS)
+USER_WALK = "user"
 
 
 def require_known(method: str) -> None:
     if method not in _ESTIMATORS:
-        raise InputError(f"unknown method {method!r}: choose from {', '.join(NAMES)}")
+        raise InputError(
+            f"unknown method {method!r}: choose from {', '.join(NAMES)},"
+            " or name a walk of your own as file.py:function"
+        )
 
 
 def estimators_of(method: str) -> Iterator[type[Estimator]]:
@@ -33,6 +37,9 @@ def estimators_of(method: str) -> Iterator[type[Estimator]]:
 
 
 def estimator_for(method: str, walk: str) -> type[Estimator]:
+    if walk == USER_WALK:
+        found: type[Estimator] = resolve_name(f"{__package__}.user_walks:WeightedVisits")
+        return found
     for estimator in estimators_of(method):
         if walk in estimator.walks:
             return estimator

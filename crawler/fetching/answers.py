@@ -56,6 +56,7 @@ class Answers:
 
     def __init__(self, traits: Traits, settings: Settings) -> None:
         self.directions = directions_to_ask(traits, settings.links)
+        self.mutual = settings.links == "mutual" or self.directions == ("out",)
         self.lists: dict[str, HeldList] = {}
         self.lookups: dict[str, Lookup] = {}
         self._traits, self._settings = traits, settings

@@ -75,6 +75,7 @@ def _enter_page(
         part.broken = True
     else:
         listed = known.numbers(page.ids)
+        known.beyond_target |= answers.mutual
         _enter_own_facts(known, node, direction, page)
         _enter_listed_facts(known, page, listed)
         if sample:
@@ -141,11 +142,11 @@ def _enter_counts(known: KnownGraph, answers: Answers, node: int) -> None:
     enter_looked_up(known, answers, [node])
 
 
-def enter_leftovers(known: KnownGraph, answers: Answers, links: str | None, lists: bool) -> None:
+def enter_leftovers(known: KnownGraph, answers: Answers, lists: bool) -> None:
     """Once the walk is over, use what was paid for and never given to it.
 
     That is what lookups said and, with `lists`, the pages of any whole list that it
-    stopped in the middle of. Their ids raise the lower bound, unless only mutual `links` count.
+    stopped in the middle of. Their ids raise the lower bound, unless only mutual links count.
     """
     for held in answers.lists.values() if lists else ():
         node = known.names.get(held.node, -1) if held.replies else -1
@@ -155,9 +156,8 @@ def enter_leftovers(known: KnownGraph, answers: Answers, links: str | None, list
         for place in range(part.next_page, answers.listing(held).pages):
             if page := held.page(place):
                 _enter_own_facts(known, node, held.direction, page)
-                mutual = links == "mutual" or answers.directions == ("out",)
-                zeros = np.zeros(len(page.ids), np.int32)
-                part.add(place, zeros if mutual else known.numbers(page.ids), last=False)
+                known.beyond_target |= answers.mutual
+                part.add(place, known.numbers(page.ids), last=False)
     for node, name in enumerate(known.names.ids if answers.lookups else ()):
         if str(name) in answers.lookups:
             _enter_counts(known, answers, node)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pkgutil import resolve_name
 
-from crawler.estimators.catalogue import require_known
 from crawler.methods.base import Walk
 from crawler.settings import Settings
 from crawler.walking.known import KnownGraph
@@ -29,6 +28,6 @@ _WALKS = {
 
 def walk_for(settings: Settings, traits: Traits, known: KnownGraph) -> type[Walk]:
     """The walk that the method makes on this source, given what its answers have shown."""
-    require_known(settings.method)
-    found: Callable[..., type[Walk]] = resolve_name(f"{__name__}.{_WALKS[settings.method]}")
+    name = "user_walk:UserWalk" if settings.function else _WALKS[settings.method]
+    found: Callable[..., type[Walk]] = resolve_name(f"{__name__}.{name}")
     return found if isinstance(found, type) else found(settings, traits, known)

@@ -3,10 +3,12 @@
 A plain number asks for that node's whole list, which on a directed source is both of its lists.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from crawler.walking.known import UNREPORTED, KnownGraph
 from oracles.protocol import Direction
 
 
@@ -57,3 +59,21 @@ ENTRY = np.dtype(
     ]
 )
 """One answer entering the known graph. The log keeps these in order, to rebuild it from."""
+
+
+def unanswered(
+    known: KnownGraph, ask: Ask, directions: Sequence[Direction]
+) -> Sequence[tuple[int, Direction]]:
+    """The lists that an ask is about and the known graph has no answer for."""
+    asked = known.nodes["asked"]
+    if not isinstance(ask, tuple):
+        return () if asked[ask] else [(ask, side) for side in directions]
+    if isinstance(ask, CountsAsk):
+        counts = known.counts[:, : len(directions)]
+        return [(node, "any") for node in ask.nodes if UNREPORTED in counts[node]]
+    if isinstance(ask, BatchAsk):
+        firsts = (PageAsk(node, ask.direction, 0) for node in dict.fromkeys(ask.nodes))
+        return [pair for first in firsts for pair in unanswered(known, first, directions)]
+    part = known.partial.get(ask[:2])
+    read = part and (ask.number in (part.samples if ask.sample else part.pages) or part.broken)
+    return () if read or asked[ask.node] else [ask[:2]]

@@ -85,6 +85,8 @@ class KnownGraph:
         """Nodes that the source said go by another id."""
         self.lengths: dict[int, tuple[int, int]] = {}
         """With both lists: how long each was."""
+        self.beyond_target = False
+        """Whether pages have named nodes that are not even listed as linked in the target."""
         self.queries = 0
         self.replies = 0
         """The requests that all this took, leaving out retries. It never depends on timing."""
@@ -152,6 +154,8 @@ class KnownGraph:
 
     def seen(self) -> tuple[int, int]:
         """The nodes and links listed so far, all of which count if no link is dead."""
+        if self.beyond_target:
+            return self.proved()
         return self.node_count, self.arc_count - self.proved()[1]
 
     def degrees(self, nodes: Array) -> Array:

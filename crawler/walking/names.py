@@ -24,6 +24,11 @@ class Names(dict[NodeId, int]):
     def numbers(self, ids: Sequence[NodeId]) -> Array:
         return np.fromiter(map(self.__getitem__, ids), np.int32, len(ids))
 
+    def find(self, name: object) -> int | None:
+        """The number of an id that has been met, in either spelling."""
+        text = str(name)
+        return self.get(text, self.get(_other_spelling(text)))
+
     def __missing__(self, name: NodeId) -> int:
         if self._aliases and str(name) in self._aliases:
             number = self[name] = self[self._aliases[str(name)]]

@@ -1,6 +1,6 @@
 """`walkcensus estimate`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,7 +14,8 @@ def command(
     source: Annotated[
         str | None,
         typer.Argument(
-            help="A graph file, lesmis, a store, an API profile, or a URL with {node} in it."
+            help="A graph file, lesmis, a store, an API profile, a URL with {node} in it,"
+            " or an oracle of your own as file.py:Name."
         ),
     ] = None,
     *,
@@ -35,11 +36,11 @@ def command(
     """Crawl a network, and estimate its size and shape."""
     from crawler.api import estimate_async
     from crawler.cli.running import suggest_more, watched
-    from oracles import open_source
+    from crawler.options import given
 
-    oracle = source and open_source(source, **vars(read), **vars(api))
-    options = {"db": db, "reuse": reuse, "offline": offline, **vars(settings)}
-    result = watched(lambda p: estimate_async(oracle, progress=p, **options), quiet, db)
+    options: dict[str, Any] = {"db": db, "reuse": reuse, "offline": offline}
+    options |= {**given(settings), **given(read), **given(api)}
+    result = watched(lambda p: estimate_async(source, progress=p, **options), quiet, db)
     show(result, as_json)
     if not as_json:
         suggest_more(result, db)

@@ -27,9 +27,10 @@ def command(
     quiet: Quiet = False,
 ) -> None:
     """Work a run out again from the log alone, checking every step."""
-    from crawler.api import replay_async
-    from crawler.cli.running import watched
+    from crawler.api import replay
+    from oracles.compiled import announce_compiling
 
     changes = {"method": method, "confidence": confidence, **given(measures)}
-    result = watched(lambda p: replay_async(db, run, progress=p, **changes), quiet, None)
+    with announce_compiling():
+        result = replay(db, run, **changes)
     show(result, as_json, table)

@@ -1,6 +1,6 @@
 """`walkcensus resume`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,9 @@ def command(
     source: Annotated[
         str | None, typer.Option("--source", help="Where the source is now, if it has moved.")
     ] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="FILE.py:NAME", help="Your own walk, if it made the run.")
+    ] = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
     api: ApiOptions,
@@ -28,7 +31,13 @@ def command(
     from crawler.api import resume_async
     from crawler.cli.running import suggest_more, watched
 
-    options = {"source": source, **given(limits), **given(measures), **given(api)}
+    options: dict[str, Any] = {
+        "source": source,
+        "method": method,
+        **given(limits),
+        **given(measures),
+        **given(api),
+    }
     result = watched(lambda p: resume_async(db, run, progress=p, **options), quiet, db)
     show(result, as_json)
     if not as_json:
