@@ -81,7 +81,7 @@ class LoggedRun:
         if enough(known):
             return known, False
         enter_unsaved(known, answers)
-        enter_leftovers(known, answers, self.run.settings.links, lists=True)
+        enter_leftovers(known, answers, lists=True)
         return known, True
 
     @cached_property
