@@ -281,7 +281,7 @@ def _trial_runs(experiment: Experiment, cells: list[Cell], quantities: list[str]
     reported: list[str] = []
     kinds = {(c.graph, c.method, bool(c.supernode), c.offer, c.churn): c.series for c in cells}
     for cell in kinds.values():
-        short = dataclasses.replace(cell, steps=1000, max_requests=300 if cell.api else None)
+        short = dataclasses.replace(cell, steps=1000, max_requests=300 if cell.api else 1000)
         found = run_blocking(experiment.result(short, 0)).estimates
         if cell.method in experiment.code.walks:
             reported += found

@@ -2,13 +2,15 @@
 
 import hashlib
 import inspect
-import json
+import itertools
 import pickle
+import site
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -16,7 +18,8 @@ import cloudpickle
 from crawler.estimators.catalogue import require_known
 from crawler.lab.cells import combinations
 from crawler.measures import FUNCTIONS, Measures
-from crawler.options import listed
+from crawler.options import listed, parameters
+from crawler.references import is_reference, load
 from oracles.errors import InputError
 
 Function = Callable[..., Any]
@@ -57,18 +60,21 @@ class UserCode:
 
 def named_methods(methods: Any) -> dict[str, str | Function]:
     """Each method under the name that a study shows for it."""
+    distinct = [
+        load(each) if is_reference(each) else each for each in dict.fromkeys(listed(methods))
+    ]
+    taken = {each for each in distinct if isinstance(each, str)}
     named: dict[str, str | Function] = {}
-    for method in listed(methods):
+    for method in distinct:
         if isinstance(method, str):
             require_known(method)
             named[method] = method
-        elif not callable(method):
+        elif callable(method):
+            name = getattr(getattr(method, "func", method), "__name__", type(method).__name__)
+            names = (name if n == 1 else f"{name} {n}" for n in itertools.count(1))
+            named[next(each for each in names if each not in {*taken, *named})] = method
+        else:
             raise InputError(f"a method is a name or an async function, not {method!r}")
-        elif method not in named.values():
-            name = getattr(getattr(method, "func", method), "__name__", "walk")
-            taken = {*named, *(each for each in listed(methods) if isinstance(each, str))}
-            names = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
-            named[next(each for each in names if each not in taken)] = method
     return named
 
 
@@ -82,28 +88,31 @@ def swept_params(
     }
     if unused := params.keys() - {name for each in taken.values() for name in each}:
         raise InputError(f"no walk in this study has a parameter called {min(unused)!r}")
-    try:
-        plain = json.dumps(
-            {name: combinations(each) for name, each in taken.items()}, default=lambda v: v.item()
-        )
-    except AttributeError:
-        raise InputError("a walk's parameters must be numbers, text or lists of them") from None
-    return dict(json.loads(plain))
+    return {name: list(map(parameters, combinations(each))) for name, each in taken.items()}
 
 
 def _takes(walk: Function, name: str) -> bool:
-    parameters = list(inspect.signature(walk).parameters.values())[1:]
-    return any(each.name == name or each.kind is each.VAR_KEYWORD for each in parameters)
+    taken = list(inspect.signature(walk).parameters.values())[1:]
+    return any(each.name == name or each.kind is each.VAR_KEYWORD for each in taken)
 
 
-def _modules(functions: Mapping[str, Function]) -> list[Any]:
-    found = {sys.modules.get(getattr(f, "func", f).__module__) for f in functions.values()}
-    return sorted(filter(None, found), key=lambda module: module.__name__)
+def _own_modules(functions: Mapping[str, Function]) -> list[ModuleType]:
+    """The modules outside Python's own folders that hold the functions, or that their files use."""
+    plain = [getattr(function, "func", function) for function in functions.values()]
+    used = [*plain, *(each for f in plain for each in getattr(f, "__globals__", {}).values())]
+    found = {each if inspect.ismodule(each) else inspect.getmodule(each) for each in used}
+    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    return [
+        module
+        for module in sorted(filter(None, found), key=lambda module: module.__name__)
+        if not (getattr(module, "__file__", None) or sys.prefix).startswith(installed)
+        and sys.modules.get(module.__name__) is module
+    ]
 
 
 def _pickled(functions: Mapping[str, Function]) -> bytes:
-    """A function from a lone file goes by value, since a worker could not import that file."""
-    scripts = [module for module in _modules(functions) if not module.__package__]
+    """What comes from a lone file goes by value, since a worker could not import that file."""
+    scripts = [module for module in _own_modules(functions) if not module.__package__]
     for module in scripts:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -123,7 +132,7 @@ def _unpickled(*parts: bytes) -> UserCode:
 
 def _digest(functions: Mapping[str, Function]) -> str:
     digest = hashlib.sha256(_pickled(functions))
-    for module in _modules(functions):
-        if module.__package__ and (path := Path(getattr(module, "__file__", ""))).is_file():
+    for module in _own_modules(functions):
+        if module.__package__ and (path := Path(module.__file__ or "")).is_file():
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -20,15 +20,6 @@ from oracles.errors import InputError
 
 TRIANGLE_QUANTITIES = ("triangles", "transitivity", "clustering")
 
-_MEASURE_OF_NAME = {
-    r"(?:share|total)\(([^=<>!|&]+)=[^&|]*(?:\|.*)?\)": ("share", r"\1"),
-    r"(?:mean|total)\(([^=<>|]+?)(?: \|.*)?\)": ("mean", r"\1"),
-    r"median\(([^|]+?)(?: \|.*)?\)": ("median", r"\1"),
-    r"quantile\(([^|]+), ([\d.]+)(?: \|.*)?\)": ("quantile", r"\1:\2"),
-    r"assortativity\((.+)\)": ("mixing", r"\1"),
-    r"mixing\(([^:]+): .*\)": ("mixing", r"\1"),
-}
-
 
 def with_quantities(measures: Measures, names: Iterable[str]) -> Measures:
     """`measures`, with whatever else a crawl must be asked for to give estimates of these names.
@@ -36,17 +27,12 @@ def with_quantities(measures: Measures, names: Iterable[str]) -> Measures:
     >>> with_quantities(Measures(), ["quantile(posts, 0.9)", "share(lang=de)"]).quantile
     ('posts:0.9',)
     """
+    measures = replace(measures)
     for name in names:
-        changes: dict[str, Any] = {}
-        if name in TRIANGLE_QUANTITIES or name == "assortativity":
-            changes["assortativity" if name == "assortativity" else "triangles"] = True
-        elif top := re.fullmatch(r"top\((\d+)\)", name):
-            changes["top"] = int(top[1])
-        for pattern, (field, value) in _MEASURE_OF_NAME.items():
-            match = re.fullmatch(pattern, name)
-            if match and match[1] not in {*measures.node_functions, *measures.edge_functions}:
-                changes[field] = (*getattr(measures, field), match.expand(value))
-        measures = replace(measures, **changes)
+        if top := re.fullmatch(r"top\((\d+)\)", name):
+            measures = replace(measures, top=int(top[1]))
+        elif "(" in name or name in (*TRIANGLE_QUANTITIES, "assortativity"):
+            measures.include(name)
     return measures
 
 

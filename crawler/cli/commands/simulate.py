@@ -12,7 +12,7 @@ import typer
 from crawler.cli.flags import with_flags
 from crawler.cli.shared import AsJson, Quiet
 from crawler.measures import Measures
-from crawler.options import option
+from crawler.options import option, parameters
 from oracles.errors import InputError
 from oracles.files.read_options import SourceOptions
 
@@ -89,17 +89,10 @@ class Design:
         params: dict[str, list[Any]] = {}
         for setting in given.pop("param") or ():
             name, equals, values = setting.partition("=")
-            if not equals:
-                raise InputError(f"write a parameter as NAME=VALUE, not {setting!r}")
-            params.setdefault(name.strip(), []).extend(map(_value, values.split(",")))
+            for value in values.split(","):
+                for key, read in parameters([f"{name}{equals}{value}"]).items():
+                    params.setdefault(key, []).append(read)
         return given | {"params": params}
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text.strip()
 
 
 def _count(name: str, text: str) -> float:

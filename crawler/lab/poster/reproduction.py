@@ -34,7 +34,7 @@ FIGURES = [(SINGLES, 100_000), (WITH_SUPERNODE, 50_000)]
 
 
 class ReturnTimeRow(NamedTuple):
-    """A table's row for one walk from one start: exact, and as measured on the tours of many runs."""
+    """A table's row for one walk from one start: exact, and as measured in many runs."""
 
     degree: int
     mean: float

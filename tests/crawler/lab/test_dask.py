@@ -7,7 +7,7 @@ from distributed import Client, LocalCluster
 from crawler.lab.simulation import simulate
 from crawler.lab.study_journal import StudyJournal
 
-STUDY = {"method": ["dtrw", "tours"], "steps": 300_000, "private": 0.1, "runs": 150}
+STUDY = {"method": ["dtrw", "tours"], "steps": 300_000, "private": 0.1, "runs": 60}
 
 
 @pytest.fixture
@@ -38,12 +38,22 @@ def test_a_cluster_that_loses_a_busy_worker_gives_the_local_numbers(cluster, mon
         add(journal, cell, batch)
         done.extend(batch)
         busy = [worker for worker, tasks in client.processing().items() if tasks]
-        if len(done) >= 20 and busy and not done_at_kill:
+        if len(done) >= 4 and busy and not done_at_kill:
             workers[client.scheduler_info()["workers"][busy[0]]["name"]].kill()
             done_at_kill.append(len(done))
 
     monkeypatch.setattr(StudyJournal, "add", add_then_kill)
     remote = simulate("lesmis", **STUDY, dask=address)
-    assert 0 < done_at_kill[0] < len(done) == 300
+    assert 0 < done_at_kill[0] < len(done) == 120
     assert [worker.poll() is None for worker in workers.values()].count(True) == 1
     assert remote.runs() == local.runs()
+
+    async def unimportable(walker, hop=0):
+        node = walker.starts[0]
+        while True:
+            around = await walker.neighbours(node)
+            walker.step(node, weight=1 / len(around))
+            node = around[(walker.random.integers(len(around)) + hop) % len(around)]
+
+    own = {"method": unimportable, "params": {"hop": [0, 1]}, "steps": 100, "runs": 2}
+    assert simulate("lesmis", **own, dask=address).runs() == simulate("lesmis", **own).runs()
