@@ -201,7 +201,8 @@ def sample(options: argparse.Namespace) -> Iterator[Row]:
 
 def listed(options: argparse.Namespace) -> Iterator[Row]:
     """For an attribute's four commonest values, the RMSE with lists over the RMSE without."""
-    for network in map(Network, options.graphs):
+    for source in options.graphs:
+        network = Network(source, lambda degrees: {"tier": made_up(degrees)["tier"]})
         names = [*network.own, "tier"]
         truth = network.truth(share=names)
         before, after = (

@@ -4,19 +4,20 @@ A group g has (listed nodes in g) + U · c(g) nodes, where U is the estimate of 
 listed. The share c(g) of the unlisted nodes is estimated in two ways.
 
 From the sample. A node is *barely listed* if only the lists read at about one time name it: without
-that stretch of the walk it would be unlisted. With w the sample's weights and d the degree,
+that stretch of the walk it would be unlisted. Let w be a sampled node's weight less 1 for itself,
+and d its degree. Over all sampled u, and the sampled v of g that are barely listed,
 
-    c(g) ∝ Σ w(u) · (barely listed nodes of g in u's list) × Σ w(v) ÷ Σ w(v) d(v),
+    c(g) ∝ Σ w(v), and
+    c(g) ∝ Σ w(u) · (barely listed nodes of g in u's list) × Σ w(v) ÷ Σ w(v) d(v).
 
-over all sampled u, and the sampled v of g that are barely listed. The first factor counts links
-into the unlisted part of g from every entry of every list, and the second turns links into nodes.
-If some lists were read only in part, the first factor cannot be had, and c(g) ∝ Σ w(v).
+The second counts links into the unlisted part of g from every entry of every list, and then turns
+links into nodes. The two are averaged, unless some lists were read only in part.
 
 From the counts of nodes listed once and twice: c(g) ∝ f₁² ÷ (f₂ + 1) (Chao, 1987, "Estimating the
 population size for capture-recapture data with unequal catchability"). This varies far less, but is
 biased where groups differ in how unequal their degrees are.
 
-The first is moved toward the second, and the less so the more standard errors lie between them.
+The sample's estimate is moved toward this one, the less so the further apart they are.
 """
 
 from functools import cached_property
@@ -65,7 +66,8 @@ class ListedNodes:
         self._degrees = np.maximum(degrees[sample.nodes], 1)
         barely = (once & (met_at >= read_at - margin))[sample.nodes]
         self._draws = np.count_nonzero(barely) + _PRIOR_DRAWS
-        weights = sample.weights * barely
+        self._others = np.maximum(sample.weights - 1, 0)
+        weights = self._others * barely
         # A trace of every sampled node keeps the ratios defined when few are barely listed.
         trace = sample.weights / self._degrees
         self.weights: Array = weights + trace * (
@@ -85,9 +87,9 @@ class ListedNodes:
         sources, targets = self._links
         shape = (len(own), count)
         entries = sparse.csr_array((np.ones(len(sources)), (sources, groups[targets])), shape)
-        inflow = self._sample.weights @ entries + links / self._draws
+        inflow = self._others @ entries + links / self._draws
         shares = _within(inflow * (nodes + prior * common) / (links + prior), parents)
-        return self._toward_chao(shares, groups, parents)
+        return self._toward_chao((shares + _within(nodes, parents)) / 2, groups, parents)
 
     def _toward_chao(self, shares: Array, groups: Array, parents: Array) -> Array:
         once, twice = (
