@@ -26,7 +26,8 @@ class StudyProgress:
     def __init__(self, shown: bool) -> None:
         self._shown = shown
         self._bar = None
-        if shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        self._notebook = "ipykernel" in sys.modules
+        if shown and sys.stderr.isatty():
             from rich import progress
             from rich.console import Console
 
@@ -55,6 +56,10 @@ class StudyProgress:
         self._done += runs
         if self._bar:
             self._bar.update(self._bar.task_ids[0], advance=runs, refresh=True)
+        elif self._shown and self._notebook:
+            bar = f"{'█' * (30 * self._done // self._total):░<30}"
+            line = f"{self._title} {bar} {self._done:,} of {self._total:,}"
+            print(f"\r{line:<80}", end="", file=sys.stderr, flush=True)
         elif self._shown and time.monotonic() > self._said + LINE_SECONDS:
             print(f"{self._title}: {self._done:,} of {self._total:,} done", file=sys.stderr)
             self._said = time.monotonic()
@@ -62,6 +67,8 @@ class StudyProgress:
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
+        elif self._shown and self._notebook:
+            print(file=sys.stderr)
 
 
 def run_cells(
