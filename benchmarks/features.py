@@ -3,104 +3,206 @@
 python -m benchmarks.features            1,000 and 100,000 queries
 python -m benchmarks.features growth     100,000 and 1,000,000 queries on one store
 
-A command is timed whole, in a fresh process. A call is timed after a small one has warmed it up.
+A command is timed whole, in a fresh process. The calls share one process, in which a tiny run of
+each feature has imported and compiled what it needs.
 """
 
 import argparse
+import json
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.loading import Usage, measure, write_links
+from benchmarks.loading import Usage, measure
 
+MAIN = "from crawler.cli.app import main; main()"
+
+
+class Size(NamedTuple):
+    name: str
+    links: int
+    queries: int
+    accounts: int
+    requests: int
+
+
+WARM_UP = Size("warm-up", 2_000, 100, 3_000, 300)
+SIZES = Size("small", 50_000, 1_000, 10_000, 1_000), Size("large", 3_000_000, 100_000, 10**6, 10**4)
+
+MINE = """
+from oracles.paged import PagedMemoryOracle
+
+def Api():
+    return PagedMemoryOracle("followers:nodes={accounts}", "seek_inline")
+
+async def walk(walker):
+    node = walker.starts[0]
+    while True:
+        around = await walker.neighbours(node)
+        walker.step(node, weight=1 / len(around))
+        node = around[walker.random.integers(len(around))]
+"""
+
+# {i} is the folder of inputs, and {o} that of outputs. A feature may use what those above it wrote.
 FEATURES = {
-    "info": ("info {d}/links.txt", "oracles.load_graph('{d}/links.txt')"),
+    "info": ("info {i}/links.txt", "oracles.load_graph('{i}/links.txt')"),
     "import": (
-        "import {d}/links.txt {d}/store.db",
-        "oracles.import_graph('{d}/links.txt', '{d}/py-store.db')",
+        "import {i}/links.txt {o}/store.db",
+        "oracles.import_graph('{i}/links.txt', '{o}/store.db')",
     ),
     "estimate, file": (
-        "estimate {d}/links.txt --budget {q} --seed 1 --db {d}/file.db",
-        "crawler.estimate('{d}/links.txt', budget={q}, seed=1, db='{d}/file.db')",
+        "estimate {i}/links.txt --budget {queries} --seed 2 --db {o}/file.db",
+        "crawler.estimate('{i}/links.txt', budget={queries}, seed=2, db='{o}/file.db')",
     ),
     "estimate, store": (
-        "estimate {d}/store.db --budget {q} --seed 1 --db {d}/log.db",
-        "crawler.estimate('{d}/store.db', budget={q}, seed=1, db='{d}/py-log.db')",
+        "estimate {o}/store.db --budget {queries} --seed 1 --db {o}/log.db",
+        "crawler.estimate('{o}/store.db', budget={queries}, seed=1, db='{o}/log.db')",
     ),
-    "replay": ("replay --db {d}/log.db", "crawler.replay('{d}/log.db')"),
+    "estimate, own walk": (
+        "estimate {o}/store.db --method {i}/mine.py:walk --steps {queries} --seed 1"
+        " --db {o}/own.db",
+        "crawler.estimate('{o}/store.db', method='{i}/mine.py:walk', steps={queries}, seed=1,"
+        " db='{o}/own.db')",
+    ),
+    "sample": (
+        "sample {o}/store.db --nodes {requests} --seed 1 --out {o}/sample.graphml --db {o}/part.db",
+        "crawler.sample('{o}/store.db', nodes={requests}, seed=1, db='{o}/part.db')",
+    ),
+    "replay": ("replay --db {o}/log.db", "crawler.replay('{o}/log.db')"),
+    "replay, measures": (
+        "replay --db {o}/log.db --where degree>15 --median degree --assortativity --top 100",
+        "crawler.replay('{o}/log.db', where='degree>15', median='degree', assortativity=True,"
+        " top=100)",
+    ),
     "resume, 100 more": (
-        "resume --budget {more} --db {d}/log.db",
-        "crawler.resume('{d}/py-log.db', budget={more})",
+        "resume --budget {more} --db {o}/log.db",
+        "crawler.resume('{o}/log.db', budget={more})",
     ),
-    "runs": ("runs --db {d}/log.db", "crawler.runs('{d}/log.db')"),
-    "export": ("export --db {d}/log.db --out {d}/a", "crawler.export('{d}/log.db', out='{d}/b')"),
+    "runs": ("runs --db {o}/log.db", "crawler.runs('{o}/log.db')"),
+    "compare": ("compare {o}/log.db {o}/file.db", "crawler.compare('{o}/log.db', '{o}/file.db')"),
+    "export": ("export --db {o}/log.db --out {o}/a", "crawler.export('{o}/log.db', out='{o}/a')"),
+    "export, anonymous": (
+        "export --db {o}/log.db --anonymous {o}/shared.db",
+        "crawler.export('{o}/log.db', anonymous='{o}/shared.db')",
+    ),
     "report": (
-        "report --db {d}/log.db --out {d}/a.html",
-        "crawler.write_report('{d}/log.db', out='{d}/b.html')",
+        "report --db {o}/log.db --out {o}/a.html",
+        "crawler.write_report('{o}/log.db', out='{o}/a.html')",
     ),
-    "plan": ("plan {d}/links.txt", "crawler.plan('{d}/links.txt')"),
+    "plan": ("plan {i}/links.txt", "crawler.plan('{i}/links.txt')"),
     "simulate, 20 runs": (
-        "simulate {d}/links.txt --method auto --budget 1000 --runs 20 --workers 1",
-        "crawler.simulate('{d}/links.txt', method='auto', budget=1000, runs=20, workers=1)",
+        "simulate {i}/links.txt --method auto --budget 1000 --runs 20 --workers 1 --quiet",
+        "crawler.simulate('{i}/links.txt', method='auto', budget=1000, runs=20, workers=1)",
+    ),
+    "probe": (
+        "probe {url} --start 0",
+        "asyncio.run(probe(oracles.HttpOracle('{url}'), 0))",
+    ),
+    "estimate, served API": (
+        "estimate {url} --start 0 --max-requests {requests} --rate none --seed 1 --db {o}/api.db",
+        "crawler.estimate('{url}', 0, max_requests={requests}, rate='none', seed=1,"
+        " db='{o}/api.db')",
+    ),
+    "estimate, own paging oracle": (
+        "estimate {i}/mine.py:Api --start 0 --max-requests {requests} --seed 1 --db {o}/paged.db",
+        "crawler.estimate('{i}/mine.py:Api', 0, max_requests={requests}, seed=1,"
+        " db='{o}/paged.db')",
+    ),
+    "simulate, 3 paged runs": (
+        "simulate followers:nodes={accounts} --method auto --api lookup --max-requests 1000"
+        " --runs 3 --workers 1 --quiet",
+        "crawler.simulate('followers:nodes={accounts}', method='auto', api='lookup',"
+        " max_requests=1000, runs=3, workers=1)",
     ),
 }
+ONCE = ("--help", "estimate lesmis", "demo")
 GROWING = ("estimate, store", "replay", "resume, 100 more", "export", "report")
-SIZES = {"warm-up": (2_000, 100), "small": (50_000, 1_000), "large": (3_000_000, 100_000)}
 
 
 def command(words: str) -> Usage:
-    return measure("from crawler.cli.app import main; main()", *shlex.split(words))
+    return measure(MAIN, *shlex.split(words))
 
 
-def call(warm_up: str, code: str) -> float:
-    script = (
-        f"import time, crawler, oracles; {warm_up}; began = time.perf_counter(); {code};"
-        " print(time.perf_counter() - began)"
-    )
-    return float(subprocess.check_output([sys.executable, "-c", script]).split()[-1])
+def time_calls() -> None:
+    """Time each line of Python that comes on standard input."""
+    names: dict[str, object] = {}
+    exec("import asyncio, crawler, oracles; from oracles.http.probing import probe", names)
+    for line in sys.stdin:
+        began = time.perf_counter()
+        exec(line, names)
+        print(time.perf_counter() - began, flush=True)
 
 
-def prepared(name: str, links: int, queries: int) -> dict[str, object]:
-    Path(name).mkdir()
-    measure(
-        f"from {write_links.__module__} import *; write_links('{name}/links.txt', {links}, 'names')"
-    )
-    return {"d": name, "q": queries, "more": queries + 100}
+@contextmanager
+def running(code: str, *arguments: str) -> Iterator[subprocess.Popen[str]]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code, *arguments], text=True, **pipes) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+
+
+def placeholders(size: Size, interface: str, url: str = "") -> dict[str, object]:
+    Path(size.name, interface).mkdir(parents=True, exist_ok=True)
+    folders = {"i": size.name, "o": f"{size.name}/{interface}"}
+    return size._asdict() | folders | {"more": size.queries + 100, "url": url}
+
+
+def write_inputs(size: Size) -> None:
+    Path(size.name).mkdir()
+    Path(size.name, "mine.py").write_text(MINE.format(accounts=size.accounts))
+    path = f"{size.name}/links.txt"
+    measure(f"import benchmarks.loading as b; b.write_links({path!r}, {size.links}, 'names')")
 
 
 def features() -> None:
-    warm, *sizes = (prepared(name, *size) for name, size in SIZES.items())
-    print("| Feature | Small: command | Python | Large: command | Python | Peak MB |")
-    print("|---|" + "--:|" * 5)
-    for name, (words, code) in FEATURES.items():
-        command(words.format(**warm))
-        cells = []
-        for size in sizes:
-            usage = command(words.format(**size))
-            seconds = call(code.format(**warm), code.format(**size))
-            cells += [f"{usage.seconds:.2f}", f"{seconds:.2f}"]
-            for made in (
-                "py-store.db",
-                "b.html",
-                *(f"b/{p.name}" for p in Path("warm-up/b").glob("*")),
-            ):
-                Path("warm-up", made).unlink(missing_ok=True)
-        print(f"| {name} | {' | '.join(cells)} | {usage.megabytes:,.0f} |", flush=True)
-    for words in ("--help", "estimate lesmis", "demo"):
-        print(f"| `{words}` | {min(command(words).seconds for _ in range(3)):.2f} | | | | |")
+    with ExitStack() as stack:
+        urls = {}
+        for size in (WARM_UP, *SIZES):
+            write_inputs(size)
+            graph = f"followers:nodes={size.accounts}"
+            server = stack.enter_context(
+                running(MAIN, "serve", graph, "--page-size", "100", "--port", "0", "--json")
+            )
+            urls[size] = json.loads(server.stdout.readline())["source"]
+        python = stack.enter_context(running("import benchmarks.features as f; f.time_calls()"))
+
+        def call(code: str, size: Size) -> float:
+            line = code.format(**placeholders(size, "python", urls[size]))
+            print(line, file=python.stdin, flush=True)
+            return float(python.stdout.readline() or sys.exit(f"failed: {line}"))
+
+        rows = ["| Feature | Small: command | Python | Large: command | Python | Peak MB |"]
+        rows.append("|---|" + "--:|" * 5)
+        for name, (words, code) in FEATURES.items():
+            call(code, WARM_UP)
+            cells = []
+            for size in SIZES:
+                seconds = call(code, size)  # first, since it compiles whatever the warm-up did not
+                usage = command(words.format(**placeholders(size, "command", urls[size])))
+                cells += [f"{usage.seconds:.2f}", f"{seconds:.2f}"]
+            rows.append(f"| {name} | {' | '.join(cells)} | {usage.megabytes:,.0f} |")
+            print(rows[-1], file=sys.stderr)
+    rows += [f"| `{words}` | {command(words).seconds:.2f} | | | | |" for words in ONCE]
+    print("", *rows, sep="\n")
 
 
 def growth() -> None:
-    sizes = [prepared("warm-up", *SIZES["warm-up"])]
+    write_inputs(WARM_UP)
     command("import pa:nodes=5e6 store.db")
-    for queries in (10**5, 10**6):
-        Path(str(queries)).mkdir()
-        Path(str(queries), "store.db").symlink_to(Path("store.db").resolve())
-        sizes.append({"d": queries, "q": queries, "more": queries + 100})
+    sizes = [placeholders(WARM_UP, "command")]
     command(FEATURES["import"][0].format(**sizes[0]))
+    for queries in (10**5, 10**6):
+        sizes.append(placeholders(WARM_UP._replace(name=str(queries), queries=queries), "command"))
+        Path(str(sizes[-1]["o"]), "store.db").symlink_to(Path("store.db").resolve())
     print("| Command | 10⁵ queries: s | MB | 10⁶ queries: s | MB | Time ratio | Memory ratio |")
     print("|---|" + "--:|" * 6)
     for name in GROWING:
