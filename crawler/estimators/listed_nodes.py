@@ -7,11 +7,10 @@ From the sample. A node is *barely listed* if only the lists read at about one t
 that stretch of the walk it would be unlisted. Let w be a sampled node's weight less 1 for itself,
 and d its degree. Over all sampled u, and the sampled v of g that are barely listed,
 
-    c(g) ∝ Σ w(v), and
     c(g) ∝ Σ w(u) · (barely listed nodes of g in u's list) × Σ w(v) ÷ Σ w(v) d(v).
 
-The second counts links into the unlisted part of g from every entry of every list, and then turns
-links into nodes. The two are averaged, unless some lists were read only in part.
+That counts links into the unlisted part of g from every entry of every list, and then turns links
+into nodes. If some lists were read only in part, it is simply c(g) ∝ Σ w(v).
 
 From the counts of nodes listed once and twice: c(g) ∝ f₁² ÷ (f₂ + 1) (Chao, 1987, "Estimating the
 population size for capture-recapture data with unequal catchability"). This varies far less, but is
@@ -30,12 +29,12 @@ from crawler.estimators.sample import Sample
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
-# These were chosen on facebook-pages, github and openpowerlifting: see benchmarks/analysis.py.
+# These were chosen on six real graphs, by the study `listed` of benchmarks/analysis.py.
 _MARGIN = 0.02
 """Lists less than this share of the run apart count as read at one time."""
 _PRIOR_DRAWS = 3
 """A group's ratio of nodes to links is drawn toward the common ratio by this many draws."""
-_MOST_PULL, _PULL_HALVED_AT = 0.8, 2.4
+_MOST_PULL, _PULL_HALVED_AT = 0.8, 2.2
 """How far an estimate moves toward Chao's, and at how many standard errors that is halved."""
 _LEAST_VARIANCE, _SHIFT_VARIANCE = 0.8, 1.3
 """The variance after a move: this much of the sample's, and this much of the move squared."""
@@ -49,12 +48,12 @@ class ListedNodes:
         sources, targets, arc_time, whole, read_at = mentions(known)
         self._all_whole = whole == len(targets)
         self._listings = np.bincount(targets, minlength=known.node_count)
+        self._listings[self._asked] = 0  # the walk itself adds to their listings
         margin = max(_MARGIN * len(self._asked), 2 * walkers)
         met_at = read_at.copy()
         np.minimum.at(met_at, targets, arc_time)
         target_met = met_at[targets]
-        # A later lister that was met in the same stretch of the walk is no independent witness.
-        again = (arc_time > target_met + margin) & (abs(met_at[sources] - target_met) > margin)
+        again = arc_time > target_met + margin
         once = np.bincount(targets[again], minlength=known.node_count) == 0
 
         place = np.full(known.node_count, -1, np.int32)
@@ -89,7 +88,7 @@ class ListedNodes:
         entries = sparse.csr_array((np.ones(len(sources)), (sources, groups[targets])), shape)
         inflow = self._others @ entries + links / self._draws
         shares = _within(inflow * (nodes + prior * common) / (links + prior), parents)
-        return self._toward_chao((shares + _within(nodes, parents)) / 2, groups, parents)
+        return self._toward_chao(shares, groups, parents)
 
     def _toward_chao(self, shares: Array, groups: Array, parents: Array) -> Array:
         once, twice = (
