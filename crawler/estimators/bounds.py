@@ -29,7 +29,10 @@ def floor(known: KnownGraph, quantity: str, value: float) -> int:
     if known.dead_arcs or not checks:
         return proved
     doubtful = math.ceil((seen - proved) * (1 - _DOUBT ** (1 / checks)))
-    return seen if value >= seen + doubtful and 5 * doubtful < seen else seen - doubtful
+    least = seen if value >= seen + doubtful and 5 * doubtful < seen else seen - doubtful
+    if quantity == "edges" and known.partial:  # such lists have no arcs, but each node has a link
+        return max(least, floor(known, "nodes", 0) - len(known.starts))
+    return least
 
 
 def unseen_links(crossings: float, confidence: float) -> float | None:

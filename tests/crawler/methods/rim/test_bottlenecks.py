@@ -8,6 +8,7 @@ import pytest
 
 import crawler
 import oracles
+from oracles.paged import Offer, PagedMemoryOracle
 
 
 def misses(runs, nodes):
@@ -74,3 +75,18 @@ def test_a_part_on_as_many_links_as_the_result_names_is_seldom_missed():
     links = crawler.estimate("pa:nodes=10000", 0, budget=600, seed=0).unseen_links
     assert np.mean(nodes_met_in_farm(int(links)) >= 5) >= 0.95
     assert np.mean(nodes_met_in_farm(int(links) // 30) >= 5) <= 0.6
+
+
+def test_a_run_that_ends_inside_a_giant_s_list_counts_its_ids_and_has_no_upper_bound():
+    graph = "celebrity:nodes=60001,fans=57000,ties=30"
+    oracle = PagedMemoryOracle(graph, Offer(api="cursor", page_size=20))
+    runs = [
+        crawler.estimate(oracle, 1, method="rim-tours", max_requests=1500, seed=seed)
+        for seed in range(8)
+    ]
+    inside = [run for run in runs if run.cost.queries < 1000]
+    assert len(inside) >= 2
+    for run in inside:
+        assert "long list" in doubt(run)
+        assert run["nodes"].high == math.inf
+        assert run["edges"].low + 1 >= run["nodes"].low > 5000
