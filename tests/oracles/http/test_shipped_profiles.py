@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import crawler
-from oracles import OracleError, Throttled
+from oracles import HttpOracle, OracleError, Throttled
 from oracles.http import PROFILES
 from oracles.http.profile import token_variable
 from oracles.mock import MockApi
@@ -85,3 +85,51 @@ async def test_every_way_to_say_slow_down_is_heard(dialect):
     assert raised.value.wait == (None if dialect == "semantic-scholar" else longest)
     if dialect not in ("gitea", "mediawiki", "openalex", "semantic-scholar"):
         assert quota == (0, longest)
+
+
+OFFERS = {  # counts in a lookup, lists in a batch, numbered pages, counts in the lists
+    "bluesky": (25, None, False, False),
+    "gitea": (None, None, True, True),
+    "github": (None, None, True, False),
+    "github-graphql": (100, 100, False, False),
+    "mastodon": (None, None, False, True),
+    "mediawiki": (None, None, False, False),
+    "openalex": (100, 100, True, True),
+    "semantic-scholar": (500, 100, False, True),
+}
+
+
+@pytest.mark.parametrize("dialect", PROFILES)
+async def test_a_profile_uses_what_its_service_offers(dialect):
+    async with MockApi("lesmis", dialect=dialect) as api, api.oracle() as oracle:
+        page, traits = await oracle.page(id_of(api, "Myriel"), "in", None), oracle.traits
+    offered = traits.counts_batch, traits.pages_batch, traits.numbered_pages
+    assert (*offered, bool(page.listed_counts)) == OFFERS[dialect]
+    assert not page.listed_counts or max(page.listed_counts["in"]) == 36
+
+
+async def test_mastodons_hidden_accounts_cost_nothing_and_remote_counts_are_not_used():
+    options = {"dialect": "mastodon", "private": ["Javert"], "counts_nonsense": 0.3}
+    async with MockApi("lesmis", **options) as api, api.oracle() as oracle:
+        page = await oracle.page(api.node_id("Valjean"), "in", None)
+        remote = ["@" in listed["acct"] for listed in page.listed_attributes]
+        assert [count is None for count in page.listed_counts["in"]] == remote
+        assert any(remote)
+        assert page.listed_unavailable == [api.node_id("Javert")]
+
+        result = await crawler.estimate_async(api.oracle(), "@Valjean", budget=500)
+        assert f"/{api.node_id('Javert')}/" not in str(api.received)
+    assert result["nodes"].value == 76
+    assert "1 node" in str(result)
+
+
+def test_openalex_charges_for_lists_and_mastodon_limits_later_pages():
+    prices = HttpOracle("openalex", base_url="http://localhost").price
+    assert [prices("page", "out", 1), prices("page", "in", 1), prices("pages", "out", 99)] == [
+        0,
+        1,
+        1,
+    ]
+    assert HttpOracle("mastodon", base_url="http://localhost").traits.later_page_rates == (
+        (300, 900),
+    )
