@@ -28,38 +28,32 @@ class AskQueue:
         fetcher: Fetcher,
         settings: Settings,
         in_flight: int,
-        on_entry: Callable[[Entry], None] | None,
     ) -> None:
         self.budget = settings.query_limit
         self.concurrent = False
         self.until_paged = False
         """Whether a whole list is given up at a page with a cursor, and entered as pages."""
-        self.on_entry = on_entry
+        self.on_entry: Callable[[Entry], None] | None = None
         self._known, self._fetcher, self._answers = known, fetcher, fetcher.answers
         self._size, self._left_out = settings.walkers, set(map(str, settings.leave_out))
         self._gate = asyncio.Semaphore(in_flight) if in_flight < self._size else None
-        self._pending: dict[Ask, _Lists] = {}
+        self.pending: dict[Ask, _Lists] = {}
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._only_whole = True
-        self._refused = False
+        self.refused = False
 
     def __bool__(self) -> bool:
-        return bool(self._pending)
-
-    @property
-    def spent(self) -> bool:
-        """Whether an ask was refused for want of budget, and every earlier one is delivered."""
-        return self._refused and not self._pending
+        return bool(self.pending)
 
     def grant(self, wanted: Sequence[Ask]) -> None:
         """Take on as many of `wanted` as there is room and budget for.
 
         After one is refused none is granted, so that the run is a prefix of any longer one.
         """
-        pending = self._pending
+        pending = self.pending
         for ask in wanted:
             if ask not in pending:
-                if len(pending) == self._size or self._refused:
+                if len(pending) == self._size or self.refused:
                     break
                 if needed := self._unanswered(ask):
                     self._reserve(ask, needed)
@@ -77,11 +71,11 @@ class AskQueue:
             found = [answers.find(ids[node], side) for node, side in needed]
             new = found.count(None)
             if new and len(answers.lists) + new > self.budget:
-                self._refused = True
+                self.refused = True
                 return
             for pair, held in zip(needed, found, strict=True):
                 lists[pair] = held or answers.begin(ids[pair[0]], pair[1])
-        self._pending[ask] = lists
+        self.pending[ask] = lists
         if self.concurrent:
             self._send(ask)
 
@@ -101,17 +95,17 @@ class AskQueue:
     def send_ahead(self) -> None:
         """From now on send each ask as it is granted."""
         self.concurrent = True
-        for ask in self._pending:
+        for ask in self.pending:
             self._send(ask)
 
     def _send(self, ask: Ask) -> None:
         """An ask that might need a page that another is fetching waits for its turn."""
-        lists = self._pending[ask].keys()
-        for other in () if self._only_whole else self._pending:
+        lists = self.pending[ask].keys()
+        for other in () if self._only_whole else self.pending:
             by_page = isinstance(ask, PageAsk) and isinstance(other, PageAsk)
-            if other != ask and not by_page and not lists.isdisjoint(self._pending[other]):
+            if other != ask and not by_page and not lists.isdisjoint(self.pending[other]):
                 return
-        self._tasks[ask] = asyncio.create_task(self._fetch(ask, self._pending[ask]))
+        self._tasks[ask] = asyncio.create_task(self._fetch(ask, self.pending[ask]))
 
     async def _fetch(self, ask: Ask, lists: _Lists) -> None:
         fetcher, held = self._fetcher, list(lists.values())
@@ -128,7 +122,7 @@ class AskQueue:
 
     async def deliver(self) -> None:
         """Enter the reply to the ask that was granted earliest."""
-        ask, lists = next(iter(self._pending.items()))
+        ask, lists = next(iter(self.pending.items()))
         if task := self._tasks.get(ask):
             task.result() if task.done() else await asyncio.shield(task)
             del self._tasks[ask]
@@ -136,7 +130,7 @@ class AskQueue:
             await self._fetch(ask, lists) if self._unanswered(ask) else None
         elif self._only_whole or self._unanswered(ask):
             await self._fetcher.whole(list(lists.values()), self.until_paged)
-        del self._pending[ask]
+        del self.pending[ask]
         for entry in self._entries(ask, lists):
             enter(self._known, self._answers, entry)
             if self.on_entry:
@@ -181,12 +175,12 @@ class AskQueue:
 
     async def finish(self) -> None:
         """Fetch what was granted but is no longer needed, so that the cost never varies."""
-        for ask, lists in self._pending.items():
+        for ask, lists in self.pending.items():
             if task := self._tasks.get(ask):
                 await asyncio.shield(task)
             elif self._unanswered(ask):
                 await self._fetch(ask, lists)
-        self._pending.clear()
+        self.pending.clear()
 
     async def cancel(self) -> None:
         for task in self._tasks.values():

@@ -9,16 +9,13 @@ from math import prod
 import numpy as np
 from scipy.special import bdtrc
 
-from crawler.driver.renames import announced, one_way_arcs, suspected
+from crawler.driver.renames import MOST_ONE_WAY, announced, one_way_arcs, suspected
 from crawler.fetching.outages import IMPROBABLE, chance_of_blank
 from crawler.settings import Settings
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 from oracles.protocol import Traits
 
-_MOST_ONE_WAY = 0.28
-"""A network that changes during a crawl leaves a few links in a hundred listed from one end only.
-A directed one that is read as undirected leaves from a third to nearly all of them so."""
 _BY_CHANCE = 1e-4
 _LISTS_OF_ONE_LENGTH = 10
 _MOST_RENAMED = 0.005
@@ -101,7 +98,7 @@ def _capped_lists(known: KnownGraph, one_way: Array) -> Iterator[str]:
 def _unreturned(known: KnownGraph, one_way: Array, traits: Traits) -> Iterator[str]:
     checked = len(one_way) + len(known.confirmed_arcs())
     none_returned = known.exhausted and len(one_way) == checked > 0
-    many = len(one_way) and bdtrc(len(one_way) - 1, checked, _MOST_ONE_WAY) < 0.01
+    many = len(one_way) and bdtrc(len(one_way) - 1, checked, MOST_ONE_WAY) < 0.01
     if none_returned or many:
         cause = "its lists are cut short, or its out- and in-lists are swapped or out of date."
         if traits.directions == ("any",):

@@ -1,9 +1,11 @@
 """What a crawl is made from, and what it tells a caller while it runs."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from crawler.fetching.sender import Sender
 from crawler.log.runs import Run
 from crawler.result import Cost, Estimate
 from crawler.settings import Settings
@@ -43,6 +45,31 @@ class Job:
     reuses: Sequence[Run] = ()
     """Earlier runs whose answers need not be paid for again."""
     progress: ProgressCallback | None = None
+
+
+def progress_of(
+    job: Job,
+    run: int | None,
+    cost: Cost,
+    budget: float,
+    sender: Sender,
+    estimates: Mapping[str, Estimate],
+    waiting: float,
+) -> Progress:
+    settings = job.settings
+    shares = [
+        (cost.queries, budget),
+        (cost.steps, settings.steps),
+        (cost.tours, settings.tours),
+        (cost.requests, sender.most_requests),
+        (cost.credits, settings.max_credits),
+    ]
+    done = max((spent / most for spent, most in shares if most and most < math.inf), default=None)
+    left = sender.requests_left if sender.most_requests < math.inf else None
+    # A rate that allows all that is left within one of its periods never makes the run wait.
+    paces = [seconds / count for count, seconds in job.traits.rates if count < (left or 0)]
+    hours = (left or 0) * max(paces) / 3600 if paces else None
+    return Progress(run, settings, cost, estimates, waiting, done, left, hours)
 
 
 class BadStart(InputError):

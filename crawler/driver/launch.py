@@ -17,12 +17,13 @@ from crawler.estimators.catalogue import NAMES, USER_WALK, estimator_for, estima
 from crawler.fetching.adapters import plain_id, traits_of
 from crawler.fetching.answers import Answers
 from crawler.fetching.entering import enter_leftovers
+from crawler.fetching.fetcher import Fetcher
 from crawler.fetching.listing import directions_to_ask
 from crawler.fetching.outages import IMPROBABLE, OutageDetector
-from crawler.fetching.sender import in_flight_bound
+from crawler.fetching.sender import Sender, in_flight_bound
 from crawler.log.database import Database
 from crawler.log.runs import Position, Run, claim, cost_of, create_run, discard_run, find_run
-from crawler.log.spent import spent_on
+from crawler.log.spent import Spent, spent_on
 from crawler.log.writer import RunLog
 from crawler.measures import ACCUMULATING
 from crawler.result import Result
@@ -70,7 +71,11 @@ def prepare(
 
 async def start(database: Database | None, job: Job) -> Result:
     if database is None:
-        return await Crawl(job, Answers(job.traits, job.settings)).run()
+        sender = Sender(job.oracle, job.traits, job.settings, None, Spent())
+        answers = Answers(job.traits, job.settings)
+        return await Crawl(
+            job, Fetcher(job.oracle, job.traits, sender, None, answers, None), None
+        ).run()
     run = create_run(database, job.traits, job.settings, [run.id for run in job.reuses])
     with claim(database, run.id):
         try:
@@ -134,7 +139,8 @@ def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
     logged = cost_of(database, run)
     reason = run.result.stop_reason if run.result else "log_end"
     if scoring is None:
-        return without_a_walk(known, settings, reason, replace(logged, requests=0), run.id)
+        listed = known.node_count - len(known.starts)
+        return without_a_walk(listed, settings, reason, replace(logged, requests=0), run.id)
     estimator = scoring(known, trace, settings, shown_traits(run.traits, known), point.walk)
     cost = replace(cost_of_walk(estimator), queries=logged.queries, reused=logged.reused)
     return summarise(estimator, point, reason, cost, run.id)
@@ -144,8 +150,11 @@ async def _crawl(database: Database, run: Run, job: Job, lost: int = 0) -> Resul
     """`lost` requests may have been in flight at a kill. They count against rates and budget."""
     spent = spent_on(database, run.id, job.traits, run.unconfirmed + lost, lost)
     answers, earlier = Answers.logged(database, run), _earlier_answers(database, job)
+    log = RunLog(database, run._replace(unconfirmed=spent.unconfirmed))
+    sender = Sender(job.oracle, job.traits, job.settings, log, spent)
+    fetcher = Fetcher(job.oracle, job.traits, sender, log, answers, earlier)
     try:
-        return await Crawl(job, answers, earlier, RunLog(database, run), spent).run()
+        return await Crawl(job, fetcher, log).run()
     except WalkcensusError as error:
         if not isinstance(error, InputError):
             error.add_note(f"run {run.id} in {database.name} can be resumed")

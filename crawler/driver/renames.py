@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sparse
@@ -10,12 +10,34 @@ import scipy.sparse as sparse
 from crawler.fetching.fetcher import Fetcher
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
+from oracles.errors import OracleError
 from oracles.protocol import NodeId
 
 _MISSES = 3
 """After so many of a start's neighbours, none of which lists it, it may go by another id."""
 _CANDIDATES = 2
-_MOST_ONE_WAY = 0.28
+
+MOST_ONE_WAY = 0.28
+"""A network that changes during a crawl leaves a few links in a hundred listed from one end only.
+A directed one that is read as undirected leaves from a third to nearly all of them so."""
+
+
+class Renamed(Exception):
+    """Some nodes have proved to go by two ids. `aliases` maps each old id to the new."""
+
+    def __init__(self, aliases: Mapping[str, NodeId]) -> None:
+        self.aliases = aliases
+
+    def added_to(self, known: Mapping[str, NodeId]) -> dict[str, NodeId]:
+        """Both sets of aliases, each leading straight to an id that is no alias."""
+        both = dict(known)
+        for alias, node in self.aliases.items():
+            node = both.get(str(node), node)
+            if str(node) != alias:
+                both = {k: node if str(v) == alias else v for k, v in both.items()} | {alias: node}
+        if both == known:
+            raise OracleError(f"the source keeps changing the id of {min(self.aliases)!r}")
+        return both
 
 
 def one_way_arcs(known: KnownGraph) -> Array:
@@ -39,8 +61,8 @@ class StartCheck:
         self._listed: Counter[int] = Counter()
         self._tried: set[int] = set()
 
-    async def aliases(self) -> dict[str, NodeId]:
-        """A start that proves to go by another id in its neighbours' lists, with that id."""
+    async def look(self) -> None:
+        """Raises `Renamed` if a start proves to go by another id in its neighbours' lists."""
         known = self._known
         self.unlisted = {start for start in self.unlisted if not known.nodes["listed"][start]}
         for node in known.answered[self._read :]:
@@ -51,14 +73,13 @@ class StartCheck:
         for start in sorted(self.unlisted) if fresh else ():
             name = known.names.ids[start]
             if known.names.get(known.renamed.get(start, name), start) in self._listed:
-                return {str(name): known.renamed[start]}
+                raise Renamed({str(name): known.renamed[start]})
             for other in self._candidates(name):
                 self._tried.add(other)
                 if await self._same_list(name, known.names.ids[other]):
-                    return {str(name): known.names.ids[other]}
+                    raise Renamed({str(name): known.names.ids[other]})
         if self._lists > 10 * _MISSES * len(known.starts):
             self.unlisted.clear()
-        return {}
 
     def _candidates(self, name: NodeId) -> list[int]:
         ids, untried = self._known.names.ids, [n for n in self._listed if n not in self._tried]
@@ -103,7 +124,7 @@ def suspected(known: KnownGraph) -> list[tuple[int, int]]:
     about as long. Unless the source has announced renames, the lists must be nearly the same.
     """
     one_way, arcs = one_way_arcs(known), known.arcs[: known.arc_count]
-    if not 0 < len(one_way) <= _MOST_ONE_WAY * len(arcs):
+    if not 0 < len(one_way) <= MOST_ONE_WAY * len(arcs):
         return []
 
     def matrix(chosen: Array) -> sparse.csr_array:
@@ -127,8 +148,8 @@ def suspected(known: KnownGraph) -> list[tuple[int, int]]:
     return [(u, v) if order[u] < order[v] else (v, u) for u, v in found]
 
 
-async def confirmed_renames(known: KnownGraph, fetcher: Fetcher) -> dict[str, NodeId]:
-    """Each old id with its new one: as the source announced, or shows when it is asked again."""
+async def check_renames(known: KnownGraph, fetcher: Fetcher) -> None:
+    """Raises `Renamed` for those that the source announced, or shows when it is asked again."""
     ids, direction = known.names.ids, fetcher.answers.directions[0]
     found = {str(ids[old]): ids[new] for old, new in announced(known)}
     replies = {}
@@ -139,4 +160,5 @@ async def confirmed_renames(known: KnownGraph, fetcher: Fetcher) -> dict[str, No
             page = replies[old]
             if page is None or str(page.renamed) == str(ids[new]):
                 found[str(ids[old])] = ids[new]
-    return found
+    if found:
+        raise Renamed(found)

@@ -11,10 +11,10 @@ from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.bounds import exact_sizes, floor
 from crawler.estimators.intervals import above_proof
 from crawler.estimators.measuring import measured
+from crawler.fetching.fetcher import Fetcher
 from crawler.log.runs import Checkpoint
 from crawler.result import Cost, Estimate, Result, Verdict
 from crawler.settings import Settings
-from crawler.walking.known import KnownGraph
 
 
 def is_exact(estimator: Estimator) -> bool:
@@ -47,6 +47,16 @@ def cost_of_walk(estimator: Estimator) -> Cost:
     arrivals = max(known.replies if known.partial else len(known.answered), len(known.starts))
     hits = max(steps - arrivals + len(known.starts), 0)
     return Cost(steps=steps, cache_hits=hits, **estimator.counts())
+
+
+def cost_of_run(fetcher: Fetcher, estimator: Estimator | None) -> Cost:
+    return replace(
+        cost_of_walk(estimator) if estimator else Cost(),
+        queries=fetcher.queries,
+        requests=fetcher.sender.requests,
+        reused=fetcher.reused,
+        credits=fetcher.sender.credits,
+    )
 
 
 def summarise(
@@ -98,10 +108,9 @@ def _with_reports(result: Result, estimator: Estimator) -> Result:
 
 
 def without_a_walk(
-    known: KnownGraph, settings: Settings, reason: str, cost: Cost, run: int | None
+    listed: int, settings: Settings, reason: str, cost: Cost, run: int | None
 ) -> Result:
-    """For a run that stopped in the middle of a start's list."""
-    listed = known.node_count - len(known.starts)
+    """For a run that stopped in the middle of a start's list, when that had `listed` ids."""
     return Result(
         method=settings.method,
         stop_reason=reason,

@@ -42,7 +42,7 @@ class Fetcher:
         """If it is set, it is raised in place of any request."""
         self.remote = oracle is not None and not traits.local
         self.outages = OutageDetector(answers.lists.values() if self.remote else ())
-        self._oracle, self._traits, self._sender = oracle, traits, sender
+        self._oracle, self._traits, self.sender = oracle, traits, sender
         self._log, self._earlier = log, earlier
         self._page = oracle is not None and adapters.pager_of(oracle, traits)
         self._batch = traits.pages_batch or 1
@@ -54,8 +54,8 @@ class Fetcher:
         oracle = self._oracle
         if not hasattr(oracle, "resolve") or (hasattr(oracle, "is_id") and oracle.is_id(name)):
             return name
-        found = await self._sender.send("resolve", None, oracle.resolve, name)
-        await self._sender.make_safe()
+        found = await self.sender.send("resolve", None, oracle.resolve, name)
+        await self.sender.make_safe()
         return None if found is None else adapters.plain_id(found)
 
     async def whole(self, lists: Sequence[HeldList], until_paged: bool) -> None:
@@ -119,7 +119,7 @@ class Fetcher:
         names = [held.node for held in lists]
         self._require_source(names[0])
         ask = self._oracle.pages, names, lists[0].direction
-        reply = await self._sender.send("pages", lists[0].query, *ask)
+        reply = await self.sender.send("pages", lists[0].query, *ask)
         if reply is None:
             return
         suspect = False
@@ -127,7 +127,7 @@ class Fetcher:
         for held, page in zip(lists, pages, strict=True):
             if not isinstance(page, Exception):
                 suspect |= self._hold(held, 0, page)
-        await self._sender.make_safe()
+        await self.sender.make_safe()
         if suspect:
             await self.outages.test(self.probe_list, IMPROBABLE)
 
@@ -144,7 +144,7 @@ class Fetcher:
             while group:
                 self._require_source(group[0])
                 try:
-                    reply = await self._sender.send(
+                    reply = await self.sender.send(
                         "counts", None, self._oracle.counts, group[:size]
                     )
                 except BatchTooLarge:
@@ -153,7 +153,7 @@ class Fetcher:
                     continue
                 said = adapters.checked_counts(reply or {}, group[:size], self._traits)
                 self._hold_lookup(list(zip(group, said, strict=False)))
-                await self._sender.make_safe()
+                await self.sender.make_safe()
                 group = group[size:]
 
     def _by_kind(self, items: Sequence[Any], names: Sequence[NodeId]) -> list[list[Any]]:
@@ -177,7 +177,7 @@ class Fetcher:
                 break
             renamed = renamed or page.renamed
             page = await self._ask_page(None, node, direction, page.cursor)
-        await self._sender.make_safe()
+        await self.sender.make_safe()
         return page._replace(renamed=renamed) if page and renamed else page
 
     async def probe_list(self, held: HeldList) -> Page | None:
@@ -200,7 +200,7 @@ class Fetcher:
     def _ask_page(self, query: int | None, node: NodeId, side: Direction, cursor: Any) -> Any:
         kind: RequestKind = "page" if cursor is None else "later page"
         assert self._page
-        return self._sender.send(kind, query, self._page, node, side, cursor)
+        return self.sender.send(kind, query, self._page, node, side, cursor)
 
     async def _obtain(
         self, held: HeldList, place: int, cursor: str | None, by_number: bool
@@ -210,12 +210,12 @@ class Fetcher:
         if self.refusal or self._oracle is None:
             self._require_source(held.node)
         page: Page | None
-        before = self._sender.requests
+        before = self.sender.requests
         try:
             if by_number:
                 pager = adapters.checking(self._oracle.page_at, self._traits)
                 ask = pager, held.node, held.direction, place if place > 0 else -1 - place
-                page = await self._sender.send("later page", held.query, *ask)
+                page = await self.sender.send("later page", held.query, *ask)
             else:
                 page = await self._ask_page(held.query, held.node, held.direction, cursor)
                 if self.remote and page and not place and is_blank(page):
@@ -224,11 +224,11 @@ class Fetcher:
             error.add_note(f"asked about {held.node!r}")
             raise
         finally:
-            if not held.asked and self._sender.requests > before:
+            if not held.asked and self.sender.requests > before:
                 self._count_query(held)
         suspect = self._hold(held, place, page)
         if self.remote:
-            await self._sender.make_safe()
+            await self.sender.make_safe()
             if suspect:
                 await self.outages.test(self.probe_list, IMPROBABLE)
         return page

@@ -76,7 +76,6 @@ class Sender:
         self.closing = False
         self.on_wait: Callable[[float], None] | None = None
         """Told now and then how long a throttle still holds requests up."""
-        self.last_reply_at = 0.0
         self._log, self._traits, self._unconfirmed = log, traits, spent.unconfirmed
         self._price = oracle.price if traits.unit and oracle is not None else None
         lost_credits = spent.unconfirmed * spent.highest_price
@@ -114,7 +113,6 @@ class Sender:
     async def make_safe(self) -> None:
         """Commit what has come, before anything more is sent. A local source's answers can wait."""
         if self._log and not self._traits.local:
-            self.last_reply_at = time.monotonic()
             if self._alone:
                 self._log.commit()
             else:

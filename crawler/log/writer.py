@@ -16,10 +16,11 @@ from crawler.log.pages import EncodedPage, Lookup
 from crawler.log.runs import Checkpoint, Position, Run
 from crawler.log.traces import ASKS, packed
 from crawler.result import Cost, Estimate
+from crawler.settings import Settings
 from crawler.walking.asks import ENTRY, Entry
 from crawler.walking.chunks import CHUNK_STEPS
 from crawler.walking.trace import Trace
-from oracles.protocol import Direction, NodeId
+from oracles.protocol import Direction, NodeId, Traits
 
 _CHUNKS_TO_HOLD = 32
 _ROWS_TO_A_PIECE = 1 << 20
@@ -49,6 +50,7 @@ class RunLog:
 
     def __init__(self, database: Database, run: Run) -> None:
         self.database, self.run = database, run
+        self.is_open = False
         self._began = time.time()
         self._rows: dict[Table, list[tuple[Any, ...]]] = {
             table: [] for table in (*_REPLIES, schema.chunks, schema.trace, schema.history)
@@ -70,6 +72,19 @@ class RunLog:
 
     def _delete(self, table: Table, *conditions: Any) -> None:
         self._deletions.append(table.delete().where(table.c.run == self.run.id, *conditions))
+
+    def open(self, traits: Traits, settings: Settings, starts: Sequence[NodeId] | None) -> None:
+        """Mark the run as running with this source and these settings, and so without a result."""
+        self.save(
+            source=traits.name,
+            traits=asdict(traits),
+            settings=settings.stored(),
+            starts=starts,
+            unconfirmed=self.run.unconfirmed,
+            stop_reason=None,
+            result=None,
+        )
+        self.is_open = True
 
     def request(self, request: Request) -> None:
         self._rows[schema.requests].append((self.run.id, self._requests, *request))
@@ -154,6 +169,7 @@ class RunLog:
             self._rows[table] = []
         self._asks, self._stages, self._tables, self._entries, self._latest = 0, [], {}, [], (0, 0)
         self.save(checkpoint, result=None)
+        self.is_open = True
 
     def commit(self) -> None:
         """Make the requests and answers so far survive a kill."""
