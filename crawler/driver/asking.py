@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from crawler.fetching.answers import HeldList
-from crawler.fetching.entering import enter
+from crawler.fetching.entering import enter, enter_list
 from crawler.fetching.fetcher import Fetcher
 from crawler.settings import Settings
 from crawler.walking import asks
@@ -40,6 +40,8 @@ class AskQueue:
         self.pending: dict[Ask, _Lists] = {}
         self._tasks: dict[Ask, asyncio.Task[None]] = {}
         self._only_whole = True
+        self._all_new = not (self._answers.lists or self._left_out)
+        """Whether every list that the known graph lacks is sure to be new and to be asked for."""
         self.refused = False
 
     def __bool__(self) -> bool:
@@ -55,16 +57,33 @@ class AskQueue:
             if ask not in pending:
                 if len(pending) == self._size or self.refused:
                     break
-                if needed := self._unanswered(ask):
+                if self._all_new and not isinstance(ask, tuple):
+                    self._reserve_new(ask)
+                elif needed := self._unanswered(ask):
                     self._reserve(ask, needed)
 
     def _unanswered(self, ask: Ask) -> Sequence[tuple[int, Direction]]:
         return asks.unanswered(self._known, ask, self._answers.directions)
 
+    def _reserve_new(self, node: int) -> None:
+        """`_reserve` for the commonest case, which takes a fifth off a crawl of a file."""
+        known, answers = self._known, self._answers
+        if known.hidden:
+            self._all_new = False
+            self.grant([node])
+        elif len(answers.lists) + len(answers.directions) > self.budget:
+            self.refused = True
+        elif not known.nodes["asked"][node]:
+            lists = self.pending[node] = {}
+            for side in answers.directions:
+                lists[node, side] = answers.begin(known.names.ids[node], side)
+            if self.concurrent:
+                self._send(node)
+
     def _reserve(self, ask: Ask, needed: Sequence[tuple[int, Direction]]) -> None:
         answers, ids, lists = self._answers, self._known.names.ids, {}
         if isinstance(ask, tuple):
-            self._only_whole = False
+            self._only_whole = self._all_new = False
         if not isinstance(ask, CountsAsk):
             if self._known.hidden or self._left_out:
                 needed = [pair for pair in needed if not self._is_left_out(ask, pair[0])]
@@ -129,8 +148,15 @@ class AskQueue:
         elif isinstance(ask, tuple) or self._gate:
             await self._fetch(ask, lists) if self._unanswered(ask) else None
         elif self._only_whole or self._unanswered(ask):
-            await self._fetcher.whole(list(lists.values()), self.until_paged)
+            await self._fetcher.whole(lists.values(), self.until_paged)
         del self.pending[ask]
+        if self._only_whole and lists and not isinstance(ask, tuple):
+            listing = self._answers.joined(lists.values())
+            if listing and not (self.until_paged and listing.page_size):
+                enter_list(self._known, ask, listing, lists.values())
+                if self.on_entry:
+                    self.on_entry((asks.WHOLE, ask, 0, 0, 0))
+                return
         for entry in self._entries(ask, lists):
             enter(self._known, self._answers, entry)
             if self.on_entry:
@@ -163,7 +189,7 @@ class AskQueue:
         """The pages up to the first that shows that the source pages, if one does."""
         if not any(self._answers.listing(held).page_size for held in lists.values()):
             return []
-        self._only_whole = False
+        self._only_whole = self._all_new = False
         entries: list[Entry] = []
         for (node, direction), held in lists.items():
             for place in sorted(held.replies):

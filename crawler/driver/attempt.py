@@ -232,7 +232,7 @@ class Attempt:
                 reused=self._fetcher.reused,
                 position=self._log.take_trace(self._trace),
                 digest=self._digest.of(self.known),
-                state=dict(self._trace.state),
+                state=self._trace.state | (self.estimator.counts() if self.estimator else {}),
             )
             self._log.save(self.point, **columns)
         self._saved_at, self._saved_replies = time.monotonic(), self.known.replies

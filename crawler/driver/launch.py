@@ -150,7 +150,7 @@ async def _crawl(database: Database, run: Run, job: Job, lost: int = 0) -> Resul
     """`lost` requests may have been in flight at a kill. They count against rates and budget."""
     spent = spent_on(database, run.id, job.traits, run.unconfirmed + lost, lost)
     answers, earlier = Answers.logged(database, run), _earlier_answers(database, job)
-    log = RunLog(database, run._replace(unconfirmed=spent.unconfirmed))
+    log = RunLog(database, run._replace(unconfirmed=spent.unconfirmed), job.traits.account)
     sender = Sender(job.oracle, job.traits, job.settings, log, spent)
     fetcher = Fetcher(job.oracle, job.traits, sender, log, answers, earlier)
     try:

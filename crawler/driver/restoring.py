@@ -113,14 +113,13 @@ def _extend(known: KnownGraph, trail: Trail, chunk: Chunk) -> None:
         if max(pairs["source"].max(), pairs["target"].max()) >= known.node_count:
             raise IndexError
         trail.extend(pairs)
-        return
-    assert isinstance(trail, path.Path | tours.Tours)
-    steps = (path if isinstance(trail, path.Path) else tours).unpack(known, chunk)
-    if not known.exhausted and (known.arcs["twin"][steps.arcs] == UNCHECKED).any():
-        raise IndexError
-    if steps.arcs.max() >= known.arc_count:
-        raise IndexError
-    trail.extend(steps)
+    elif isinstance(trail, tours.Tours):
+        trail.extend(chunk)
+    elif isinstance(trail, path.Path):
+        steps = path.unpack(known, chunk)
+        if steps.arcs.max() >= known.arc_count or UNCHECKED in known.arcs["twin"][steps.arcs]:
+            raise IndexError
+        trail.extend(steps)
 
 
 def _damaged(run: Run) -> LogError:

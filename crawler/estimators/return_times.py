@@ -59,7 +59,8 @@ class MeanTimeTours(Estimator):
     def counts(self) -> dict[str, int]:
         if self._tours is None:
             return {}
-        return {"tours": self._tours.count, "steps_ahead": self.trace.state.get("steps_ahead", 0)}
+        ahead = max(self._tours.steps_ahead, self.trace.state.get("steps_ahead", 0))
+        return {"tours": self._tours.count, "steps_ahead": ahead}
 
     def shortfall(self, found: Estimate, precision: Precision) -> float:
         """A few short tours in a row look precise, so a least number is needed as well."""

@@ -33,6 +33,12 @@ class HeldList:
         reply = self.replies[place]
         return reply if reply is None or isinstance(reply, Page) else page_of(*reply)
 
+    def release(self) -> None:
+        """Let go of what the known graph now has. Only pages that are held as text are kept."""
+        self.listing = None
+        if type(self.replies.get(0)) is Page:
+            self.replies.clear()
+
     def is_blank(self, place: int) -> bool:
         """Whether the reply is "unavailable", or is empty and ends the list."""
         reply = self.replies[place]
@@ -119,21 +125,21 @@ class Answers:
             listing.take(held.page(listing.pages))
         return listing
 
-    def whole(self, node: NodeId, release: bool = False) -> Listing | None:
-        """The node's neighbours, if all its lists are finished or one leaves it out.
+    def lists_of(self, node: NodeId) -> list[HeldList]:
+        return [held for side in self.directions if (held := self.find(node, side))]
 
-        With `release`, pages from a local source are let go, since they are not needed again.
-        """
-        sides = []
-        for direction in self.directions:
-            if held := self.find(node, direction):
-                sides.append(self.listing(held))
-                if release:
-                    held.listing = None
-                    if isinstance(held.replies.get(0), Page):
-                        held.replies = {}
+    def whole(self, node: NodeId) -> Listing | None:
+        return self.joined(self.lists_of(node))
+
+    def joined(self, lists: Iterable[HeldList]) -> Listing | None:
+        """A node's neighbours, if all these lists of its are finished or one leaves it out."""
         if len(self.directions) == 1:
-            return sides[0] if sides and sides[0].finished else None
+            for held in lists:
+                listing = held.listing
+                if (listing and listing.finished) or (listing := self.listing(held)).finished:
+                    return listing
+            return None
+        sides = list(map(self.listing, lists))
         if sum(side.finished for side in sides) == 2 or any(side.left_out for side in sides):
             return neighbours_from(sides, self._settings.links)
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from crawler.fetching.answers import Answers
+from crawler.fetching.answers import Answers, HeldList
 from crawler.fetching.listing import Listing
 from crawler.walking.arrays import Array
 from crawler.walking.asks import COUNTS, DIRECTIONS, PAGE, SAMPLE, WHOLE, Entry
@@ -22,16 +22,11 @@ def enter(known: KnownGraph, answers: Answers, entry: Entry) -> None:
     kind, node, side, number, requests = entry
     known.replies += requests
     if kind == WHOLE:
-        listing = answers.whole(known.names.ids[node], release=True)
+        lists = answers.lists_of(known.names.ids[node])
+        listing = answers.joined(lists)
         if listing is None:
             raise NotFetched(f"the list of {known.names.ids[node]!r} is missing")
-        known.replies += listing.pages
-        known.queries += len(answers.directions)
-        for direction in answers.directions if known.partial else ():
-            if part := known.partial.get((node, direction)):
-                known.replies -= min(len(part.pages), listing.pages)
-                known.queries -= 1
-        _enter_whole(known, node, listing)
+        enter_list(known, node, listing, lists)
     elif kind in (PAGE, SAMPLE):
         _enter_page(known, answers, node, DIRECTIONS[side], number, kind == SAMPLE)
     elif kind == COUNTS:
@@ -39,6 +34,18 @@ def enter(known: KnownGraph, answers: Answers, entry: Entry) -> None:
     else:
         known.add(node, ())
         known.left_out["unavailable"] += 1
+
+
+def enter_list(known: KnownGraph, node: int, listing: Listing, lists: Iterable[HeldList]) -> None:
+    """Enter the answer to an ask for a whole list, which `lists` were joined into."""
+    known.replies += listing.pages
+    known.queries += 2 if listing.lengths else 1
+    for held in lists:
+        held.release()
+        if known.partial and (part := known.partial.get((node, held.direction))):
+            known.replies -= min(len(part.pages), listing.pages)
+            known.queries -= 1
+    _enter_whole(known, node, listing)
 
 
 def _enter_whole(known: KnownGraph, node: int, listing: Listing) -> None:
@@ -90,9 +97,8 @@ def _enter_page(
     if (page is None and place == 0) or all(part and part.complete for part in parts):
         listing = answers.whole(name)
         if listing is not None:
-            for side in answers.directions:
-                if held := answers.find(name, side):
-                    held.listing = None
+            for held in answers.lists_of(name):
+                held.listing = None
             listing.annotated = ()
             _enter_whole(known, node, listing)
 

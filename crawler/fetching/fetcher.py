@@ -1,6 +1,6 @@
 """Getting the replies that an ask needs: from an earlier run if it has them, or from the source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -58,7 +58,7 @@ class Fetcher:
         await self.sender.make_safe()
         return None if found is None else adapters.plain_id(found)
 
-    async def whole(self, lists: Sequence[HeldList], until_paged: bool) -> None:
+    async def whole(self, lists: Iterable[HeldList], until_paged: bool) -> None:
         """Read a node's lists to their ends; or, if `until_paged`, to a page with a cursor."""
         for held in lists:
             listing, restarted = self.answers.listing(held), False
@@ -76,7 +76,8 @@ class Fetcher:
                         )
                     restarted = True
                 listing.take(page)
-                self.answers.listing(held)
+                if not listing.finished:
+                    self.answers.listing(held)
             if listing.left_out or not listing.finished:
                 return
 
@@ -214,10 +215,17 @@ class Fetcher:
         try:
             if by_number:
                 pager = adapters.checking(self._oracle.page_at, self._traits)
-                ask = pager, held.node, held.direction, place if place > 0 else -1 - place
+                ask: tuple[Any, ...] = (
+                    pager,
+                    held.node,
+                    held.direction,
+                    place if place > 0 else -1 - place,
+                )
                 page = await self.sender.send("later page", held.query, *ask)
             else:
-                page = await self._ask_page(held.query, held.node, held.direction, cursor)
+                kind: RequestKind = "page" if cursor is None else "later page"
+                ask = self._page, held.node, held.direction, cursor
+                page = await self.sender.send(kind, held.query, *ask)
                 if self.remote and page and not place and is_blank(page):
                     page = await self._confirm_empty(held, page)
         except OracleError as error:
@@ -225,7 +233,8 @@ class Fetcher:
             raise
         finally:
             if not held.asked and self.sender.requests > before:
-                self._count_query(held)
+                held.asked = True
+                self.queries += 1
         suspect = self._hold(held, place, page)
         if self.remote:
             await self.sender.make_safe()
@@ -249,10 +258,6 @@ class Fetcher:
                 break
         return page
 
-    def _count_query(self, held: HeldList) -> None:
-        held.asked = True
-        self.queries += 1
-
     def _borrow(self, held: HeldList, place: int) -> bool:
         earlier = self._earlier and self._earlier.find(held.node, held.direction)
         if not earlier or place not in earlier.replies:
@@ -264,7 +269,8 @@ class Fetcher:
     def _hold(self, held: HeldList, place: int, page: Page | None) -> bool:
         """Keep and log a reply. Returns whether it makes an outage likely."""
         if not held.asked:
-            self._count_query(held)
+            held.asked = True
+            self.queries += 1
         held.replies[place] = page
         if self._log or self.remote:
             text = encoded(page)

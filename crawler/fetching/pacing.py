@@ -33,8 +33,9 @@ class Allowance:
         return self.remaining if now < self.renewal else max(self.remaining, 1)
 
     def note(self, reply: object, sent_at: float, now: float) -> None:
-        parts = reply if isinstance(reply, list) else [reply]  # a batch has a page for each node
-        quota = next(filter(None, (getattr(part, "quota", None) for part in parts)), None)
+        quota = getattr(reply, "quota", None)
+        if isinstance(reply, list):  # a batch has a page for each node
+            quota = next(filter(None, (getattr(page, "quota", None) for page in reply)), None)
         if quota is None:
             unlimited = isinstance(reply, Page | list | dict) and now >= self.renewal
             self.remaining = math.inf if unlimited else self.remaining - 1

@@ -10,7 +10,7 @@ from typing import Any
 
 from crawler.fetching.pacing import Pacer
 from crawler.log.spent import Spent
-from crawler.log.writer import Request, RunLog
+from crawler.log.writer import RunLog
 from crawler.settings import Settings
 from oracles.errors import (
     BatchTooLarge,
@@ -131,7 +131,9 @@ class Sender:
             nodes = len(what[0]) if kind in ("pages", "counts") else 1
             price = self._price(kind, what[1] if what[1:] else None, nodes)
         while True:
-            if self._paced and not self._limit_reached(price):
+            if not self._paced:
+                self.pacer.in_flight += 1
+            elif not self._limit_reached(price):
                 if self._later_pages and kind == "later page":
                     await self._later_pages.admit(free=True)
                     self._later_pages.release()
@@ -153,15 +155,13 @@ class Sender:
                 continue
             self._heard = True
             now = time.time()
-            held = self.pacer.settle(reply, sent_at, now, price == 0)
+            if self._paced:
+                held = self.pacer.settle(reply, sent_at, now, price == 0)
+            else:
+                held, self.pacer.in_flight = None, self.pacer.in_flight - 1
             if self._log:
                 outcome = "unavailable" if reply is None else "answered"
-                account = self._traits.account or None
-                self._log.request(
-                    Request(
-                        query, sent_at, now - sent_at, outcome, None, held, kind, price, account
-                    )
-                )
+                self._log.request(query, sent_at, now, outcome, None, held, kind, price)
             return reply
 
     def _limit_reached(self, price: float | None) -> str | None:
@@ -189,10 +189,7 @@ class Sender:
         if asked or outcome == "throttled":
             held = self.pacer.hold(pause)
         if self._log:
-            account = self._traits.account or None
-            self._log.request(
-                Request(query, sent_at, now - sent_at, outcome, cause, held, kind, price, account)
-            )
+            self._log.request(query, sent_at, now, outcome, cause, held, kind, price)
         too_large = isinstance(error, BatchTooLarge) and kind in ("pages", "counts")
         if too_large or outcome in ("refused", "abandoned"):
             raise error

@@ -5,13 +5,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import (
     URL,
     Connection,
+    Dialect,
     Table,
     column,
     create_engine,
@@ -59,7 +60,8 @@ class Database:
             url = url.set(database=os.path.join(folder.name, path.name))
         options = {"timeout": LOCK_WAIT} if self._sqlite else {}
         try:
-            engine = create_engine(url, poolclass=NullPool, connect_args=options)
+            style = "qmark" if self._sqlite else "format"
+            engine = create_engine(url, poolclass=NullPool, connect_args=options, paramstyle=style)
         except (ImportError, ArgumentError) as error:
             raise InputError(
                 f"no driver for {self.name} ({error}); for PostgreSQL, install the postgres extra"
@@ -68,6 +70,7 @@ class Database:
             raise InputError("db is not a valid database URL: an option has a bad value") from None
         with self._translated():
             self.connection = engine.connect()
+        self._insert_sql = cache(partial(_insert_sql, engine.dialect))
         try:
             self._prepare(create)
         except BaseException:
@@ -90,10 +93,12 @@ class Database:
             return connection.execute(statement).all()
 
     def insert(self, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        """Within a transaction, add rows whose values are in the order of the columns."""
+        """Within a transaction, add rows of plain values that are in the order of the columns.
+
+        Binding them by name would make a logged crawl of a file a third slower.
+        """
         if rows:
-            names = into.columns.keys()
-            self.connection.execute(into.insert(), [dict(zip(names, r, strict=True)) for r in rows])
+            self.connection.exec_driver_sql(self._insert_sql(into), rows)
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, as it already would a kill."""
@@ -147,6 +152,10 @@ class Database:
                 command.upgrade(settings, "head")
             except util.CommandError:
                 raise InputError(f"{self.name} was written by a later walkcensus") from None
+
+
+def _insert_sql(dialect: Dialect, into: Table) -> str:
+    return str(into.insert().compile(dialect=dialect))
 
 
 def _is_writable(path: Path) -> bool:

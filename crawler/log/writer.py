@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Table, func, select
@@ -27,20 +27,6 @@ _ROWS_TO_A_PIECE = 1 << 20
 _REPLIES = (schema.requests, schema.answers, schema.lookups)
 
 
-class Request(NamedTuple):
-    """A row of `requests`. `query` is None for one that fetched no list of the run's."""
-
-    query: int | None
-    sent_at: float
-    seconds: float
-    outcome: str
-    detail: str | None
-    held_until: float | None
-    kind: str
-    price: float | None
-    account: str | None
-
-
 class RunLog:
     """A run's log, open for writing. It holds rows until a commit, and keeps them if that fails.
 
@@ -48,7 +34,8 @@ class RunLog:
     the same transaction, so that these are never ahead of the answers that they rest on.
     """
 
-    def __init__(self, database: Database, run: Run) -> None:
+    def __init__(self, database: Database, run: Run, account: str = "") -> None:
+        self._account = account or None
         self.database, self.run = database, run
         self.is_open = False
         self._began = time.time()
@@ -86,8 +73,21 @@ class RunLog:
         )
         self.is_open = True
 
-    def request(self, request: Request) -> None:
-        self._rows[schema.requests].append((self.run.id, self._requests, *request))
+    def request(
+        self,
+        query: int | None,
+        sent_at: float,
+        ended_at: float,
+        outcome: str,
+        detail: str | None,
+        held_until: float | None,
+        kind: str,
+        price: float | None,
+    ) -> None:
+        """`query` is None for a request that fetched none of the run's lists."""
+        which = self.run.id, self._requests, query, sent_at, ended_at - sent_at
+        row = *which, outcome, detail, held_until, kind, price, self._account
+        self._rows[schema.requests].append(row)
         self._requests += 1
 
     def answer(
@@ -112,7 +112,7 @@ class RunLog:
         """Add the estimates at this point to the history."""
         if self.lacks_point(queries, cost.steps):
             self._latest = queries, cost.steps
-            estimates = {name: estimate.to_dict() for name, estimate in found.items()}
+            estimates = encode({name: estimate.to_dict() for name, estimate in found.items()})
             row = self.run.id, queries, cost.steps, cost.requests, seen, time.time(), estimates
             self._rows[schema.history].append(row)
 

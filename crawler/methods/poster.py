@@ -27,6 +27,4 @@ class HomeTours(Walk):
         trace.state["home"] = members.tolist()
         if len(home.exits):
             pauses = bool(self.logged or settings.precision or scoring.ends_at_exhaustion(settings))
-            for wanted in tours.run(steps, settings.tours or 2**62, pauses):
-                trace.state["steps_ahead"] = tours.steps_ahead
-                yield wanted
+            yield from tours.run(steps, settings.tours or 2**62, pauses)

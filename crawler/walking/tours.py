@@ -106,18 +106,18 @@ class Tours:
                     break
             yield ()
 
-    def extend(self, steps: Steps) -> None:
-        """Score steps that were read from a log."""
+    def extend(self, chunk: Chunk) -> None:
+        """Score a logged chunk. Raises IndexError for a step that the answers do not allow."""
         known, exits = self._known, self.home.exits
         if not len(self._hops):
             self._hops = kernel.all_hops(
                 known.nodes, known.arcs[: known.arc_count], exits, self.home.members
             )
-            self._slot_of = np.arange(len(exits), len(self._hops), dtype=np.uint32)
-            self._slot_of[exits] = np.arange(len(exits))
             self._state["row"], self._state["tour_limit"] = len(exits), 2**62
-        kernel.score_all(self._slot_of[steps.arcs], self._hops, len(exits), self._states)
-        self.steps += len(steps.arcs)
+        begin = 32 * (2 + len(self.home.nodes))
+        slots = _slots(self._hops, np.uint64(self._state["row"]), chunk.words(), begin, chunk.steps)
+        kernel.score_all(slots, self._hops, len(exits), self._states)
+        self.steps += chunk.steps
 
     def chunk(self, number: int) -> Chunk:
         steps = self.steps - number * CHUNK_STEPS
@@ -182,3 +182,19 @@ def _unpack(
             drawn[step] = nodes[node].first + position
         node = arrival(arcs, drawn[step])
     return drawn
+
+
+@bounds_checked
+def _slots(hops: Array, row: np.uint64, words: Array, at: int, steps: int) -> Array:
+    """The places in `hops` of a chunk's steps, from the walker's `row`."""
+    slots = np.empty(steps, np.uint32)
+    for step in range(steps):
+        choices = np.int64(row & np.uint64(0xFFFFFFFF))
+        position, at = take(words, at, width(choices))
+        if position >= choices:
+            raise IndexError
+        slots[step] = np.int64(row >> np.uint64(32)) + position
+        row = hops[slots[step]]
+    if not row:
+        raise IndexError
+    return slots
