@@ -54,7 +54,7 @@ def counted_twice(known: KnownGraph, verified: bool) -> int:
     if known.exhausted:
         return count
     # Links that are lost at random make a few pairs look alike too.
-    by_chance = 0 if known.renamed else 2 + len(one_way_arcs(known)) / 20
+    by_chance = 2 + len(one_way_arcs(known)) / 20
     return count if count > max(_MOST_RENAMED * len(known.answered), by_chance) else 0
 
 

@@ -84,8 +84,7 @@ class StartCheck:
     def _candidates(self, name: NodeId) -> list[int]:
         ids, untried = self._known.names.ids, [n for n in self._listed if n not in self._tried]
         found = [node for node in untried if _folded(ids[node]) == _folded(name)]
-        enough = self._lists == _MISSES or (self._known.exhausted and self._lists < _MISSES)
-        if self._symmetric and enough:
+        if self._symmetric and self._lists == _MISSES:
             found += [node for node in untried if self._listed[node] == self._lists]
         return found[:_CANDIDATES]
 
@@ -120,8 +119,9 @@ def announced(known: KnownGraph) -> list[tuple[int, int]]:
 def suspected(known: KnownGraph) -> list[tuple[int, int]]:
     """Pairs of nodes, the one that was read earlier first, that look like one that was renamed.
 
-    Each lists a node that lists the other in its place, no node lists both, and their lists are
-    about as long. Unless the source has announced renames, the lists must be nearly the same.
+    One lists a node that lists the other in its place, no node lists both, and their lists are
+    about as long. Until some rename is certain, that must hold both ways round, and the lists must
+    be nearly the same.
     """
     one_way, arcs = one_way_arcs(known), known.arcs[: known.arc_count]
     if not 0 < len(one_way) <= MOST_ONE_WAY * len(arcs):
@@ -131,15 +131,17 @@ def suspected(known: KnownGraph) -> list[tuple[int, int]]:
         ends = chosen["source"], chosen["target"]
         return sparse.csr_array((np.ones(len(chosen)), ends), shape=(known.node_count,) * 2)
 
-    lists = matrix(arcs[np.isin(arcs["target"], arcs["source"][one_way])])
+    certain = bool(known.renamed or known.names.aliases)
+    lists = matrix(arcs if certain else arcs[np.isin(arcs["target"], arcs["source"][one_way])])
     in_its_place = matrix(arcs[one_way]) @ lists
-    pairs = sparse.triu(in_its_place.multiply(in_its_place.T), 1).tocoo()
+    both = in_its_place + in_its_place.T if certain else in_its_place.multiply(in_its_place.T)
+    pairs = sparse.triu(both, 1).tocoo()
     degrees, listers = known.nodes["degree"], lists.T.tocsr()
     first, second = pairs.row, pairs.col
     alike = np.abs(degrees[first] - degrees[second]) <= 0.1 * degrees[first]
     first, second = first[alike], second[alike]
     apart = listers[first].multiply(listers[second]).sum(axis=1) == 0
-    if not known.renamed:
+    if not certain:
         whole = matrix(arcs)
         apart &= whole[first].multiply(whole[second]).sum(axis=1) >= 0.75 * degrees[first]
     order = np.zeros(known.node_count, np.int64)

@@ -8,13 +8,14 @@ from crawler.driver.audit import audit, counted_twice
 from crawler.driver.renames import one_way_arcs
 from crawler.driver.stopping import default_stop_note, forecast
 from crawler.estimators.base import SIZES, Estimator
-from crawler.estimators.bounds import exact_sizes, floor
+from crawler.estimators.bounds import exact_sizes, floor, unread_giant
 from crawler.estimators.intervals import above_proof
 from crawler.estimators.measuring import measured
 from crawler.fetching.fetcher import Fetcher
 from crawler.log.runs import Checkpoint
 from crawler.result import Cost, Estimate, Result, Verdict
 from crawler.settings import Settings
+from oracles.errors import counted
 
 
 def is_exact(estimator: Estimator) -> bool:
@@ -30,10 +31,12 @@ def sizes(estimator: Estimator) -> dict[str, Estimate]:
     """The method's estimates of size, held to what has been proved."""
     if is_exact(estimator):
         return exact_sizes(estimator.known)
-    found = estimator.size()
+    known, found = estimator.known, estimator.size()
     for name in found.keys() & {"nodes", "edges"}:
-        least = floor(estimator.known, name, found[name].value)
+        least = floor(known, name, found[name].value)
         found[name] = above_proof(found[name], least, estimator.literal and found[name].value > 0)
+        if not estimator.literal and estimator.cost_unit != "requests" and unread_giant(known):
+            found[name] = replace(found[name], high=math.inf)
     if "mean_degree" in found and not found["mean_degree"].value:  # no evidence of its own yet
         found["mean_degree"] = Estimate(
             2 * found["edges"].value / found["nodes"].value, 0, math.inf
@@ -161,7 +164,7 @@ def _notes(estimator: Estimator, point: Checkpoint, warned: bool) -> Iterator[st
     if count := known.left_out["unavailable"]:
         yield f"Private or deleted: {count:,} of the {len(known.answered):,} nodes asked about."
     if known.hidden:
-        yield f"The lists mark {len(known.hidden):,} nodes as hidden, and those are left out."
+        yield f"Left out: the lists mark {counted(len(known.hidden), 'node')} as hidden."
     if point.aliases:
         yield f"Nodes that went by two ids are counted once ({len(point.aliases):,} met)."
     if settings.max_degree:

@@ -44,7 +44,7 @@ class Fetcher:
         self.outages = OutageDetector(answers.lists.values() if self.remote else ())
         self._oracle, self._traits, self.sender = oracle, traits, sender
         self._log, self._earlier = log, earlier
-        self._page = oracle is not None and adapters.pager_of(oracle, traits)
+        self._page: Any = oracle is not None and adapters.pager_of(oracle, traits)
         self._batch = traits.pages_batch or 1
         self._empty_lists = 0
         self._blanks_at_random = False
@@ -200,7 +200,6 @@ class Fetcher:
 
     def _ask_page(self, query: int | None, node: NodeId, side: Direction, cursor: Any) -> Any:
         kind: RequestKind = "page" if cursor is None else "later page"
-        assert self._page
         return self.sender.send(kind, query, self._page, node, side, cursor)
 
     async def _obtain(

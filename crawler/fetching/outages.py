@@ -47,6 +47,8 @@ class OutageDetector:
         self._streak = Streak()
         self._unlikely: list[Streak] = []
         self._good: list[HeldList] = []
+        self._empty = Streak()
+        """An undirected source's empty lists. Each contradicts the list that named its node."""
         self._testing = False
         self.doubtful: list[tuple[HeldList, int]] = []
         """After `FalseAnswers`, the replies to withdraw."""
@@ -68,6 +70,9 @@ class OutageDetector:
         if place == 0:
             if blank:
                 streak.chance *= chance_of_blank(self._blanks, self._lists)
+                if held.direction == "any" and held.page(0) is not None:
+                    self._empty.replies.append((held, 0))
+                    self._empty.chance = 0
             else:
                 self._good[1:] = [held]
             self._lists, self._blanks = self._lists + 1, self._blanks + blank
@@ -77,13 +82,16 @@ class OutageDetector:
         return [s for s in (*self._unlikely, self._streak) if s.chance < below]
 
     async def test(self, probe: Probe, below: float = _UNLIKELY, last: bool = False) -> None:
-        """Test each streak whose chance is `below` this, and with `last` the present one anyway.
+        """Test each streak whose chance is `below` this, and with `last` the present one and the
+        empty lists as well.
 
         A list that is known to be good is asked for again, and then some of the streak's own.
         """
         streaks = self.streaks(below)
         if last and self._streak.chance < 1 and self._streak not in streaks:
             streaks.append(self._streak)
+        if last and self._empty.replies:
+            streaks.append(self._empty)
         if not streaks or not self._good:
             return
         self._testing, self.doubtful = True, [reply for s in streaks for reply in s.replies]

@@ -16,7 +16,7 @@ class Names(dict[NodeId, int]):
     """
 
     def __init__(self, aliases: Mapping[str, NodeId] | None = None) -> None:
-        self._aliases = aliases
+        self.aliases = aliases
         self.ids: list[NodeId] = []
         self._type: type | None = None
         self._spelt_twice = 0
@@ -30,8 +30,8 @@ class Names(dict[NodeId, int]):
         return self.get(text, self.get(_other_spelling(text)))
 
     def __missing__(self, name: NodeId) -> int:
-        if self._aliases and str(name) in self._aliases:
-            number = self[name] = self[self._aliases[str(name)]]
+        if self.aliases and str(name) in self.aliases:
+            number = self[name] = self[self.aliases[str(name)]]
             return number
         if type(name) is not self._type:  # only now could another spelling of an id be met
             self._type = type(name)

@@ -74,3 +74,16 @@ def test_lists_cut_at_max_degree_are_reused(tmp_path):
     options = {"start": 500, "budget": 200, "max_degree": 20, "seed": 1, "db": tmp_path / "log.db"}
     first = crawler.estimate(Paged(LISTS, 5), **options)
     assert crawler.estimate(offline=True, **options).estimates == first.estimates
+
+
+def test_a_node_that_was_left_out_is_not_reused_as_private(tmp_path):
+    db = tmp_path / "log.db"
+    assert crawler.estimate("lesmis", "Myriel", leave_out="Valjean", db=db)["nodes"].value == 10
+    assert crawler.estimate("lesmis", "Myriel", db=db, reuse="all")["nodes"].value == 77
+
+
+def test_a_custom_oracles_log_can_be_used_offline_again_and_again(tmp_path):
+    db = tmp_path / "log.db"
+    crawler.estimate(Lists(lesmis_lists()), "Valjean", db=db)
+    for _ in range(3):
+        assert crawler.estimate(db=db, offline=True)["edges"].value == 254

@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import time
 
@@ -5,9 +6,9 @@ import pytest
 
 import crawler
 from crawler.fetching import sender
-from oracles import HttpOracle, OracleError, RequestFailed, Throttled
+from oracles import HttpOracle, InputError, OracleError, Quota, RequestFailed, Throttled, Traits
 from oracles.mock import MockApi
-from tests.helpers import Lists, lesmis_lists
+from tests.helpers import Lists, Paged, lesmis_lists
 from tests.scripted import scripted, status
 
 
@@ -84,3 +85,71 @@ async def test_githubs_403_is_waited_out_or_is_final_as_its_body_says():
         with pytest.raises(OracleError, match="login attempts"):
             await crawler.estimate_async(HttpOracle("github", base_url=server.url), "octocat")
     assert len(server.seen) == 2
+
+
+def test_a_wait_beyond_the_patience_stops_the_run_and_holds_up_no_later_one(tmp_path):
+    db = tmp_path / "log.db"
+    for error, options in [
+        (RequestFailed(wait=86_400), {}),
+        (Throttled(wait=86_400), {"patience": 2}),
+    ]:
+        oracle = Moody([None, error])
+        with pytest.raises(OracleError, match="wait of 86,400 s"):
+            crawler.estimate(oracle, "Valjean", db=db, **options)
+        assert crawler.resume(db, source=oracle).verdict == "exact"
+
+
+async def test_a_spent_quota_holds_up_only_its_own_account(tmp_path):
+    class Keyed(Paged):
+        def __init__(self, account):
+            super().__init__(lesmis_lists(), 50)
+            self.traits = Traits(name="keyed", account=account)
+
+        async def page(self, *asked):
+            page = await super().page(*asked)
+            return page._replace(quota=Quota(0 if self.traits.account == "free" else 999, 3600))
+
+    db, waits = tmp_path / "log.db", []
+    await crawler.estimate_async(Keyed("free"), "Valjean", budget=1, db=db)
+    again = crawler.resume_async(db, source=Keyed("free"), budget=9, progress=waits.append)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(again, 0.5)
+    assert max(progress.waiting for progress in waits) > 3000
+    assert (await crawler.resume_async(db, source=Keyed("paid"), budget=99)).verdict == "exact"
+
+
+def test_a_budget_in_credits_is_kept_across_a_resume(tmp_path):
+    class Priced(Paged):
+        traits = Traits(name="priced", unit="credits")
+
+        def price(self, kind, direction, nodes):
+            return 10 if kind == "page" else 1
+
+    db, oracle = tmp_path / "log.db", Priced(lesmis_lists(), 5)
+    crawler.estimate(oracle, "Valjean", max_credits=100, seed=1, db=db)
+    result = crawler.resume(db, source=oracle, max_credits=250)
+    spent = sum(1 if cursor else 10 for _, cursor in oracle.sent)
+    assert (result.stop_reason, result.cost.credits) == ("max_credits", spent)
+    assert 240 < spent <= 250
+    with pytest.raises(InputError, match="a unit of its own"):
+        crawler.estimate("lesmis", max_credits=5)
+
+
+def test_later_pages_keep_to_their_own_rate():
+    class Timed(Paged):
+        traits = Traits(later_page_rates=((2, 0.1),))
+
+        async def page(self, node, direction, cursor):
+            times.extend([time.time()] * bool(cursor))
+            return await super().page(node, direction, cursor)
+
+    times = []
+    crawler.estimate(Timed(lesmis_lists(), 5), "Valjean", method="rim-tours", budget=1)
+    assert len(times) == 7
+    assert min(later - first for first, later in zip(times, times[2:], strict=False)) >= 0.1
+
+
+def test_an_id_past_the_limit_is_refused():
+    for name in ("x" * 2049, 10**2048):
+        with pytest.raises(OracleError, match="more than 2,048 characters"):
+            crawler.estimate(Lists({"a": ["b", name]}), "a")
