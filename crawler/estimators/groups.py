@@ -9,6 +9,7 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from crawler.estimates import Estimate
 from crawler.estimators.columns import NodeTable
@@ -107,7 +108,7 @@ class Groups:
             value + math.hypot(rest.high - rest.value, doubt.high - doubt.value),
             math.hypot(rest.standard_error, doubt.standard_error),
         )
-        return raised_to(found, self.floors[group], room=1)
+        return self._as_count(raised_to(found, self.floors[group]), group)
 
     def share(self, group: int, least_degree: float = 0) -> Estimate:
         """A group's share of the group that it was split from."""
@@ -117,7 +118,17 @@ class Groups:
         if self.estimator.sample.exact:
             return found
         most = self.estimator.nodes.high if parent.count == 1 else parent.size(whole).high
-        return raised_to(found, self.floors[group] / max(most, 1), 1 / max(sizes[0], 1), ceiling=1)
+        floor = self.floors[group] / max(most, 1)
+        found = self._as_count(raised_to(found, floor), group, max(sizes[0], 1))
+        return replace(found, low=max(found.low, floor), high=min(found.high, 1.0))
+
+    def _as_count(self, found: Estimate, group: int, per: float = 1) -> Estimate:
+        """The nodes beyond those known are few in a rare group, and then vary as Poisson's do."""
+        known = self.floors[group] / per
+        reach = self.estimator.reach * math.sqrt(max(found.value - known, 0) * per) / per
+        low = min(found.low, max(found.value - reach, known))
+        high = max(found.high, found.value + reach + 1 / per)
+        return replace(found, low=float(low), high=float(high))
 
     def allowing_for_cut_lists(
         self, found: Estimate, name: str, most: float = math.inf, per: float = 1
@@ -163,7 +174,9 @@ class Groups:
             return size
         return product(self._share(group, counts, sizes), ratio(counts, sizes), size, sizes)
 
-    def quantiles(self, values: Array, level: float, wanted: list[int]) -> dict[int, Estimate]:
+    def quantiles(
+        self, values: Array, level: float, wanted: list[int], of_degree: bool
+    ) -> dict[int, Estimate]:
         """The least value that `level` of a group is at or under, for each wanted group.
 
         The interval is that of the share at or under it, read back through the distribution
@@ -192,13 +205,15 @@ class Groups:
         found = {}
         for group in spans:
             members = self._members[group][present[self.sampled[self._members[group]]]]
+            rarity = self._rarity(middles[group]) if of_degree else 1
             under, up_to = (
-                self._share(group, s[:, group], counts[:, group], 1, members) for s in sides
+                self._share(group, s[:, group], counts[:, group], rarity, members) for s in sides
             )
-            below, above = level - (under.high - under.value), level + (up_to.value - up_to.low)
+            below, above = _moved(level, under, under.high), _moved(level, up_to, up_to.low)
             thin = (under.low, under.high) == (0, 1)
-            low = at(group, below) if below > 0 and not thin else least
-            high = at(group, above) if above < 1 and not thin else math.inf
+            first, last = weights[spans[group][[0, -1]]] / weights[spans[group]].sum()
+            low = at(group, below) if below > first and not thin else least
+            high = at(group, above) if above < 1 - last and not thin else math.inf
             error = (high - low) / 2 / self.estimator.reach
             found[group] = Estimate(float(middles[group]), low, high, error)
         return found
@@ -266,10 +281,15 @@ class Groups:
         return float(max(usual / max(there, 1e-9), 1))
 
 
-def raised_to(
-    found: Estimate, floor: float, room: float = 0, ceiling: float = math.inf
-) -> Estimate:
-    """Raise an estimate to `floor`, and leave at least `room` above its value."""
+def raised_to(found: Estimate, floor: float) -> Estimate:
+    """An estimate moved up, if need be, to what is known to exist."""
     value = float(max(found.value, floor))
-    high = min(max(found.high + value - found.value, value + room), ceiling)
-    return Estimate(value, float(max(found.low, floor)), float(high), found.standard_error)
+    high = float(found.high + value - found.value)
+    return Estimate(value, float(max(found.low, floor)), high, found.standard_error)
+
+
+def _moved(level: float, share: Estimate, end: float) -> float:
+    """`level`, moved as far as `share` is from one of its ends, on the scale of log odds."""
+    if not (0 < share.value < 1 and 0 < end < 1):
+        return level + share.value - end
+    return float(expit(logit(level) + logit(share.value) - logit(end)))

@@ -158,10 +158,12 @@ class Survey:
 
     def _of_nodes(self, name: str, function: Callable[..., float]) -> Estimates:
         nodes = self._nodes.sampled
-        values = [
-            call(name, function, Node(self._known, node)) for node in self._nodes.rows.tolist()
+        values = np.full(len(nodes.table), np.nan)
+        values[nodes.sampled] = [
+            call(name, function, Node(self._known, node, degree))
+            for node, degree in zip(self._sample.nodes.tolist(), self.weighted.degrees, strict=True)
         ]
-        return self.node_measures.of_values(name, nodes, np.array(values))
+        return self.node_measures.of_values(name, nodes, values)
 
     def _of_edges(self, name: str, function: Callable[..., float]) -> Estimates:
         return self._links.of_function(name, function)

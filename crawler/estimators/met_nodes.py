@@ -25,6 +25,7 @@ _MOST_UNDESCRIBED, _MOST_UNREADABLE = 0.01, 0.4
 _DOUBT = 3
 """Lists give an attribute unless listed nodes lack it more often than sampled ones, by this many
 standard errors."""
+_HUB = 200
 _LEAST_LOOKED_UP = 0.75
 """An attribute that only lookups give is used if they reached this share of the sample's weight."""
 
@@ -71,9 +72,9 @@ class MetNodes:
 
     @cached_property
     def rows(self) -> Array:
-        """The nodes that are sampled or proved to belong."""
-        rows: Array = np.union1d(self._sample.nodes, self._known.joined())
-        return rows
+        """The nodes that are sampled or proved to belong, and any others known to be hubs."""
+        hubs = np.flatnonzero((self.degrees["degree"] >= _HUB) & (self.sure > 0))
+        return np.unique(np.r_[self._sample.nodes, self._known.joined(), hubs])
 
     @cached_property
     def sampled(self) -> Groups:
@@ -91,12 +92,12 @@ class MetNodes:
         joined = known.nodes["joined"][: known.node_count] != 0
         least, proved = floor(known, "nodes", self._estimator.nodes.value), joined.sum()
         listed = 0 if self._sample.exact else (least - proved) / max(known.node_count - proved, 1)
-        return np.where(joined, 1.0, min(listed, 1))
+        possible = ~known.nodes["asked"][: len(joined)] | (known.nodes["degree"][: len(joined)] > 0)
+        return np.where(joined, 1.0, min(listed, 1) * possible)
 
     def _weighted(self, estimator: SampleEstimator, table: NodeTable) -> Groups:
-        proved = self._known.nodes["joined"][self.rows] != 0
         places = np.searchsorted(self.rows, estimator.sample.nodes)
-        return Groups(estimator, table, places, proved.astype(float))
+        return Groups(estimator, table, places, self.sure[self.rows])
 
     @cached_property
     def _listed(self) -> Groups:
@@ -105,18 +106,18 @@ class MetNodes:
 
     @cached_property
     def _was_looked_up(self) -> Array:
-        return np.isin(self.rows, list(self._known.looked_up))
+        return np.isin(self._sample.nodes, list(self._known.looked_up))
 
     def _needs_lookup(self, name: str) -> bool:
         """Whether only lookups gave an attribute, and some sampled node had none."""
-        others = self.sampled.table[name].codes[~self._was_looked_up]
+        others = self.sampled.table[name].codes[self.sampled.sampled[~self._was_looked_up]]
         return bool(self._known.looked_up and len(others) and (others == MISSING).all())
 
     @cached_property
     def _looked_up(self) -> Groups:
         """The sampled nodes that were looked up, standing for the others too."""
         sample, estimator = self._sample, self._estimator
-        kept = self._was_looked_up[self.sampled.sampled]
+        kept = self._was_looked_up
         weights = sample.weights[:, kept]
         if weights[0].sum() < _LEAST_LOOKED_UP * estimator.count[0] or sample.exact:
             raise InputError(

@@ -88,7 +88,9 @@ class NodeMeasures:
         shortest_cut = min(cut, default=math.inf)
         for groups, scopes in self._levels(nodes):
             wanted = [scope.group for scope in scopes]
-            values = groups.quantiles(nodes.table[name].numbers(), level, wanted)
+            values = groups.quantiles(
+                nodes.table[name].numbers(), level, wanted, name in nodes.table.degrees
+            )
             for scope in (scope for scope in scopes if scope.group in values):
                 estimate = values[scope.group]
                 if estimate.high >= shortest_cut:

@@ -14,17 +14,17 @@ from oracles.protocol import Attributes, NodeId
 class Node:
     """A node as a user's function is given it. `node["x"]` reads the attribute `x`."""
 
-    def __init__(self, known: KnownGraph, number: int) -> None:
+    def __init__(self, known: KnownGraph, number: int, degree: int = 0) -> None:
         self._known, self._number = known, number
         self.id: NodeId = known.names.ids[number]
         self.attributes: Attributes = known.attributes.get(number, {})
-
-    @property
-    def degree(self) -> int:
-        return len(self._known.arcs_of(self._number))
+        self.degree = len(known.arcs_of(number)) or degree
+        """The length of its list, or if that was not read whole, what is known of it."""
 
     @property
     def neighbours(self) -> list[NodeId]:
+        if not self._known.nodes["asked"][self._number]:
+            raise InputError("this list was too long to read whole: crawl by the method rim-tours")
         arcs = self._known.arcs_of(self._number)
         targets = self._known.arcs["target"][arcs.start : arcs.stop]
         return [self._known.names.ids[target] for target in targets]
