@@ -22,7 +22,10 @@ from crawler.estimators.sample_estimator import (
 )
 from crawler.walking.arrays import Array
 
+HUB = 200
+"""From this degree on, a run is likely to know of most nodes."""
 _BANDS = (0.15, 0.35, 0.6, 0.85)
+"""The quantiles at which a number is cut into bands."""
 _NEAREST = 30
 """How many sampled nodes of similar degree show what one more of a high degree would weigh."""
 
@@ -108,7 +111,7 @@ class Groups:
             value + math.hypot(rest.high - rest.value, doubt.high - doubt.value),
             math.hypot(rest.standard_error, doubt.standard_error),
         )
-        return self._as_count(raised_to(found, self.floors[group]), group)
+        return self._as_count(raised_to(found, self.floors[group]), group, least_degree)
 
     def share(self, group: int, least_degree: float = 0) -> Estimate:
         """A group's share of the group that it was split from."""
@@ -119,14 +122,23 @@ class Groups:
             return found
         most = self.estimator.nodes.high if parent.count == 1 else parent.size(whole).high
         floor = self.floors[group] / max(most, 1)
-        found = self._as_count(raised_to(found, floor), group, max(sizes[0], 1))
-        return replace(found, low=max(found.low, floor), high=min(found.high, 1.0))
+        found = self._as_count(raised_to(found, floor), group, least_degree, max(sizes[0], 1))
+        low = (
+            floor
+            if found.low * sizes[0] <= self.floors[group] + 1e-6 and least_degree >= HUB
+            else found.low
+        )
+        return replace(found, low=max(low, floor), high=min(found.high, 1.0))
 
-    def _as_count(self, found: Estimate, group: int, per: float = 1) -> Estimate:
+    def _as_count(
+        self, found: Estimate, group: int, least_degree: float, per: float = 1
+    ) -> Estimate:
         """The nodes beyond those known are few in a rare group, and then vary as Poisson's do."""
         known = self.floors[group] / per
         reach = self.estimator.reach * math.sqrt(max(found.value - known, 0) * per) / per
         low = min(found.low, max(found.value - reach, known))
+        if least_degree >= HUB and found.value < 2 * known:  # the known hubs may well be all
+            low = known
         high = max(found.high, found.value + reach + 1 / per)
         return replace(found, low=float(low), high=float(high))
 

@@ -11,7 +11,7 @@ from crawler.estimators import degrees
 from crawler.estimators.base import Estimator
 from crawler.estimators.bounds import floor
 from crawler.estimators.columns import MISSING, NodeTable
-from crawler.estimators.groups import Groups
+from crawler.estimators.groups import HUB, Groups
 from crawler.estimators.listed_nodes import ListedNodes
 from crawler.estimators.sample_estimator import SampleEstimator, ratio
 from crawler.walking.arrays import Array
@@ -25,7 +25,6 @@ _MOST_UNDESCRIBED, _MOST_UNREADABLE = 0.01, 0.4
 _DOUBT = 3
 """Lists give an attribute unless listed nodes lack it more often than sampled ones, by this many
 standard errors."""
-_HUB = 200
 _LEAST_LOOKED_UP = 0.75
 """An attribute that only lookups give is used if they reached this share of the sample's weight."""
 
@@ -73,7 +72,7 @@ class MetNodes:
     @cached_property
     def rows(self) -> Array:
         """The nodes that are sampled or proved to belong, and any others known to be hubs."""
-        hubs = np.flatnonzero((self.degrees["degree"] >= _HUB) & (self.sure > 0))
+        hubs = np.flatnonzero((self.degrees["degree"] >= HUB) & (self.sure > 0))
         return np.unique(np.r_[self._sample.nodes, self._known.joined(), hubs])
 
     @cached_property
