@@ -80,8 +80,8 @@ class MeasureNeeds:
                 return
 
     def _absent(self, node: int) -> int:
-        record = self._known.attributes.get(node, ())
-        return sum(name not in record for name in self._wanted)
+        record = self._known.attributes.get(node, {})
+        return sum(record.get(name) is None for name in self._wanted)
 
     async def _buy_degrees(self) -> None:
         """Those of the most listed nodes, and of a batch of read ones, by which to test them."""
@@ -97,7 +97,7 @@ class MeasureNeeds:
 
     def _check(self) -> None:
         records = self._known.attributes.values()
-        seen = dict.fromkeys(name for record in records for name in record)
+        seen = {name for record in records for name, value in record.items() if value is not None}
         absent, self._unchecked = [name for name in self._unchecked if name not in seen], []
         if absent:
             raise InputError(

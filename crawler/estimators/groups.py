@@ -122,6 +122,9 @@ class Groups:
             return found
         most = self.estimator.nodes.high if parent.count == 1 else parent.size(whole).high
         floor = self.floors[group] / max(most, 1)
+        found = replace(
+            found, value=min(max(found.value, float(self.floors[group] / max(sizes[0], 1))), 1.0)
+        )
         found = self._as_count(raised_to(found, floor), group, least_degree, max(sizes[0], 1))
         low = (
             floor

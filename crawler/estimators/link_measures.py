@@ -46,7 +46,10 @@ class SampledLinks:
     def __init__(self, known: KnownGraph, estimator: SampleEstimator) -> None:
         sample = estimator.sample
         if sample.arcs is None or sample.arc_weights is None or not len(sample.arcs):
-            raise InputError("this walk samples no links: ask for that measure when a crawl begins")
+            raise InputError(
+                "this walk samples no links; the default method does if the measure is asked for"
+                " when the crawl begins"
+            )
         self._known, self._estimator, self._weights = known, estimator, sample.arc_weights
         self.sources, self.targets = (known.arcs[end][sample.arcs] for end in ("source", "target"))
 

@@ -16,7 +16,10 @@ def triangles(known: KnownGraph, estimator: SampleEstimator) -> dict[str, Estima
     Σ s/6, the transitivity is Σ s ÷ Σ (d − 1), and the clustering is Σ s/(d(d − 1)) ÷ Σ 1/d."""
     arcs, exact = estimator.sample.arcs, estimator.sample.exact
     if arcs is None:
-        raise InputError("this walk samples no links: ask for `triangles` when a crawl begins")
+        raise InputError(
+            "this walk samples no links; the default method does if `triangles` is asked for"
+            " when the crawl begins"
+        )
     shared, sources = shared_neighbours(known, arcs, exact), known.arcs["source"][arcs]
     degrees = counting(known, exact, sources, known.nodes["degree"][sources]).astype(float)
     corners = estimator.over_arcs(shared)
