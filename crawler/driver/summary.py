@@ -39,7 +39,7 @@ def sizes(estimator: Estimator) -> dict[str, Estimate]:
             found[name] = replace(found[name], high=math.inf)
     if "mean_degree" in found and not found["mean_degree"].value:  # no evidence of its own yet
         found["mean_degree"] = Estimate(
-            2 * found["edges"].value / found["nodes"].value, 0, math.inf
+            2 * found["edges"].value / max(found["nodes"].value, 1), 0, math.inf
         )
     return found
 
