@@ -9,8 +9,9 @@ that about one run in thirty, or fewer, passes on the graphs that have no bottle
 
 import numpy as np
 
+from crawler.estimators.rim_tours import bounds
 from crawler.estimators.rim_tours.pooling import Pool
-from crawler.estimators.rim_tours.totals import fields
+from crawler.estimators.rim_tours.totals import counts, fields
 from crawler.estimators.rim_tours.visits import BEYOND_RIM, UNCONFIRMED_RIM
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
@@ -34,6 +35,8 @@ def sign_of_bottleneck(known: KnownGraph, tours: Array, visits: Array, pool: Poo
         return "new nodes had become scarce and then came fast again, as behind a bottleneck"
     if _tour_was_trapped(tours, visits, pool):
         return "a tour went far deeper than the others and did not come back"
+    if _latest_tours_find_more(pool):
+        return "the latest tours find a larger network than the earlier ones allow"
     return None
 
 
@@ -41,9 +44,10 @@ def _rim_leads_nowhere(pool: Pool) -> bool:
     """Whether the rim looks like a celebrity's audience, of whom a few may know everyone else.
 
     A dense network that has been seen whole also leads nowhere new, but its tours go along the rim.
+    A very large one allows few tours, but most of them go on.
     """
     beyond = fields(pool.sums)["nodes"][:, [UNCONFIRMED_RIM, BEYOND_RIM]].any(axis=1)
-    going_on = max(_LEAST_TOURS, _LEAST_SHARE_GOING_ON * len(pool.tours))
+    going_on = np.clip(_LEAST_TOURS, _LEAST_SHARE_GOING_ON * len(beyond), len(beyond) / 2)
     return bool(beyond.sum() < _LEAST_TOURS and np.count_nonzero(pool.lengths > 1) < going_on)
 
 
@@ -81,3 +85,13 @@ def _tour_was_trapped(tours: Array, visits: Array, pool: Pool) -> bool:
     typical = finished @ finished / max(finished.sum(), 1)  # the length of the typical step's tour
     limit = np.clip(_TRAPPED_TIMES_TYPICAL * typical, *_TRAPPED_STEPS)
     return bool((lost & (lengths >= limit))[recent].any())
+
+
+def _latest_tours_find_more(pool: Pool) -> bool:
+    """Whether the last third of the steps, taken alone, give more nodes than a 95% interval allows.
+
+    The tours from before a new part was entered then hold the estimate down.
+    """
+    latest = pool.weights * (3 * pool.blocks >= 2 * pool.blocks[-1])
+    nodes = counts(latest[None] @ pool.sums).nodes[0]
+    return bool(nodes > bounds.estimates(pool, 0.95, doubted=False)["nodes"].high)

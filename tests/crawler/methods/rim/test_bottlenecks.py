@@ -44,6 +44,13 @@ def test_a_tour_lost_in_a_farm_opens_the_interval():
     assert misses(runs, 20_000) <= 1
 
 
+def test_tours_from_before_a_weak_bridge_was_crossed_do_not_set_the_upper_bound():
+    oracle = oracles.MemoryOracle("communities:nodes=100000,communities=2,mixing=0.001")
+    result = crawler.estimate(oracle, budget=10_000, seed=18)
+    assert result["nodes"].value < 90_000
+    assert "latest tours" in doubt(result)
+
+
 def test_a_celebrity_s_audience_is_not_taken_for_the_network():
     oracle = oracles.MemoryOracle("celebrity:nodes=50001,fans=30000,ties=30")
     runs = [crawler.estimate(oracle, 50_000, budget=300, seed=seed) for seed in range(6)]
