@@ -24,10 +24,13 @@ from crawler.walking.arrays import Array
 _LOW_DEGREE = 16
 _LEAN = 1.0
 _MOST_CHANCE = 0.8
-_MODEL_FACTOR, _MODEL_RANGE, _MODEL_ERROR = 1.15, (0.5, 2.2), 0.5
+_MODEL_BELOW, _MODEL_ABOVE, _NAMED_ABOVE, _MODEL_ERROR = 0.5, 0.8, 0.3, 0.5
+_LEAF_EXCESS = 0.5
 """Nodes of degree 1 favour giants a little more than the others, from which p is learnt."""
 _BETWEEN_GIANTS, _BETWEEN_RANGE = 0.5, (0.3, 2.5)
 """Giants link to giants about half as often as the largest nodes under the cap do."""
+_PRIOR_HUBS, _MOST_BETWEEN = 4, 0.7
+_POCKETS = 2.0
 _CONFLICT = 2.5
 """Counts overrule the model when the two differ by this many standard errors."""
 _DEGREE_RANGE = 1.3
@@ -65,7 +68,7 @@ class BehindGiants:
         self.likes = np.zeros(len(visits))
         """For each visit, how many stranded nodes there are like each node that it stands for."""
 
-        nodes, degree = self._by_model()
+        nodes, degree, named = self._by_model()
         counted = scored.known("counted_giant_listings")
         to_counted = counted + reach.to_counted_giants
         to_others = (
@@ -73,17 +76,38 @@ class BehindGiants:
         )
         among = self._share_between_giants()
         between = Assumed.within((to_counted + to_others) * among / (1 - among) / 2, _BETWEEN_RANGE)
-        self.stranded = Assumed.within(nodes, _MODEL_RANGE)
-        own = Assumed.within(nodes * degree, _MODEL_RANGE)
+        self._between = between.amounts
+        self.stranded = Assumed(
+            nodes, nodes[0] * _MODEL_BELOW, nodes[0] * _MODEL_ABOVE + _NAMED_ABOVE * named
+        )
+        own = Assumed(
+            nodes * degree, self.stranded.below * degree[0], self.stranded.above * degree[0]
+        )
         self.links = Assumed(
             own.amounts + between.amounts, own.below + between.below, own.above + between.above
         )
         if counted[0] or scored.known("counted_giant_links")[0]:
             self._use_counts(to_counted, to_others, among, degree)
         self._add_revealed(degree)
+        # Where giants hold the network together, whole groups of small nodes lie behind them.
+        ends = 2 * (
+            reach.outer_links[0] + scored.known("core_links")[0] + to_counted[0] + to_others[0]
+        )
+        pockets = _POCKETS * reach.unseen_nodes[0] * 2 * self._between[0] / max(ends, 1)
+        self.stranded = self.stranded._replace(above=self.stranded.above + pockets)
+        self.links = self.links._replace(
+            above=self.links.above
+            + pockets
+            * ends
+            / 2
+            / max(
+                reach.unseen_nodes[0] + sum(reach.rim_nodes.values())[0] + scored.known("core")[0],
+                1,
+            )
+        )
 
-    def _by_model(self) -> tuple[Array, Array]:
-        """The stranded that no list has named, and their mean degree."""
+    def _by_model(self) -> tuple[Array, Array, float]:
+        """The stranded that no list has named, their mean degree, and how many have been named."""
         reach, degrees = self._reach, self._degrees
         low = np.flatnonzero(self._readable & (degrees > 0) & (degrees <= _LOW_DEGREE))
         weights, degrees, to_giants = reach.node_weights(low), degrees[low], self._to_giants[low]
@@ -107,11 +131,11 @@ class BehindGiants:
             odds = stranding / (1 - stranding)
             missing = (reachable * odds) @ (lean * each)
             chance = quotient(hits + missing, trials + missing, 0)
-        stranded = _MODEL_FACTOR * reachable * odds
+        stranded = (1 + _LEAF_EXCESS * (1 - chance[:, None])) * reachable * odds
         nodes = stranded.sum(axis=1)
         self.likes[low] = named + (1 - named) * (classes @ odds[0])
         degree = quotient(stranded @ each + named_links, nodes + named_nodes)
-        return np.maximum(nodes - named_nodes, 0), degree
+        return np.maximum(nodes - named_nodes, 0), degree, float(named_nodes[0])
 
     def _share_between_giants(self) -> Array:
         least = self._scored.stage("cap") / 3
@@ -119,7 +143,17 @@ class BehindGiants:
         missed = self._reach.giant_share_of_tries(self._reach.visits["source_degree"] > least)
         to_giants = self._to_giants + missed * self._unchecked
         share = self._scored.ratio(large * to_giants, large * self._degrees, 0)
-        return _BETWEEN_GIANTS * share
+        latest, factor = self._scored.stages[-1], _BETWEEN_GIANTS
+        if latest["hubs_read"] and latest["large_to_hubs"]:
+            of_hubs, of_large = (
+                latest[f"{x}_to_hubs"] / latest[f"{x}_links"] for x in ("hub", "large")
+            )
+            factor += (
+                (of_hubs / of_large - factor)
+                * latest["hubs_read"]
+                / (latest["hubs_read"] + _PRIOR_HUBS)
+            )
+        return np.minimum(factor * share, _MOST_BETWEEN)
 
     def _use_counts(self, to_counted: Array, to_others: Array, among: Array, degree: Array) -> None:
         scored, latest = self._scored, self._scored.stages[-1]
@@ -149,7 +183,10 @@ class BehindGiants:
         self.stranded = Assumed(
             nodes, np.hypot(below / degree[0], fewer), np.hypot(above / degree[0], more)
         )
+        among = quotient(left - links, volume, 0).clip(0, _MOST_BETWEEN)
+        self._between = (left - links).clip(0) / 2
         others = Assumed.within(to_others * among / (1 - among) / 2, _BETWEEN_RANGE)
+        self._between += others.amounts
         self.links = Assumed(
             (left + links) / 2 + others.amounts,
             np.hypot(below / 2, others.below) + count_error,

@@ -15,13 +15,14 @@ from crawler.estimators.paged.network import NetworkCounts
 from crawler.estimators.paged.scored import ScoredVisits
 from crawler.estimators.paged.weighting import weighted_nodes
 from crawler.estimators.sample import Sample
-from crawler.formatting import number, percent
 
 # Set so that 95% intervals cover about 95% of the time on the tuning graphs of docs/paging.md.
 _LEAST_BLOCKS, _LEAST_TOURS = 4, 12
 _TRIM = 0.7
+_DRIFT, _DROPPED = 2.6, (0, 0.5, 0.75)
 _LARGEST_BLOCK = 1.5
 _OPEN_AT_ALLOWANCE, _WIDENING = 1 / 3, 0.4
+_OPEN_AT_LOST = 0.5
 _STRETCH = 1.1
 _LINK_WEIGHT = 0.4  # as for rim tours
 _WORTH_A_NOTE = 0.001
@@ -30,15 +31,31 @@ _WORTH_A_NOTE = 0.001
 class Findings:
     """The counts from a trace as it stood, before and after the heaviest blocks were trimmed."""
 
-    def __init__(self, scored: ScoredVisits) -> None:
+    def __init__(self, scored: ScoredVisits, with_earlier: "Findings | None") -> None:
         self.scored, self.raw = scored, NetworkCounts(scored)
         nodes = self.raw.nodes.amounts
+        self.rise = (
+            max(math.log(nodes[0] / with_earlier.raw.nodes.amounts[0]), 0) if with_earlier else 0
+        )
         gains = nodes[0] - nodes[1:]
         limit = _TRIM * np.linalg.norm(np.sort(gains)[:-1])
         self.counts = self.raw
         if 0 < limit < gains.max():
             scored.trim(limit / np.maximum(gains, limit))
             self.counts = NetworkCounts(scored)
+
+    def drifts(self) -> bool:
+        """Whether the earlier half of the blocks disagrees with the later."""
+        scored = self.scored
+        early = np.arange(scored.block_count) < scored.block_count // 2
+        weights = np.bincount(scored.blocks, scored.planned * scored.draws)
+        contrast = early - weights[early].sum() / weights.sum()
+        gains = np.array(
+            [sums[0] - sums[1:] for sums in (self.raw.nodes.amounts, self.raw.links.amounts)]
+        )
+        return bool(
+            (abs(gains @ contrast) > _DRIFT * np.linalg.norm(gains * contrast, axis=1)).any()
+        )
 
     def widening(self) -> float:
         """If the tours that found the unseen used much of their allowance, longer ones were cut
@@ -49,7 +66,12 @@ class Findings:
         steps = np.bincount(visits["tour"], visits["came"] != rows.SIDE_VISIT)[visits["tour"]]
         found = scored.on_path * scored.unseen * scored.planned
         used = found @ (steps / scored.stage("allowance")) / found.sum() if found.any() else 0.0
-        load = float(used / _OPEN_AT_ALLOWANCE) ** 2
+        lost = (
+            found
+            @ (np.bincount(visits["tour"], visits["last"]) == 0)[visits["tour"]]
+            / max(found.sum(), 1e-12)
+        )
+        load = float(max(used / _OPEN_AT_ALLOWANCE, lost / _OPEN_AT_LOST)) ** 2
         return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf
 
     def open_giants(self) -> int:
@@ -76,15 +98,21 @@ class PagedTours(Estimator):
         stages, tours = self.trace.table("stages", rows.STAGE), self.trace.table("tours", rows.TOUR)
         visits = self.trace.table("visits", rows.VISIT)
         if self._latest is None or self._latest[0] != (stages.count, visits.count):
-            scored = ScoredVisits(stages.filled, tours.filled, visits.filled)
-            usable = len(set(scored.blocks[scored.visits["share"] > 0].tolist())) >= _LEAST_BLOCKS
-            self._latest = (stages.count, visits.count), Findings(scored) if usable else None
+            found = None
+            for dropped in _DROPPED:
+                scored = ScoredVisits(stages.filled, tours.filled, visits.filled, dropped)
+                if len(set(scored.blocks[scored.visits["share"] > 0].tolist())) < _LEAST_BLOCKS:
+                    break
+                found = Findings(scored, found)
+                if not found.drifts():
+                    break
+            self._latest = (stages.count, visits.count), found
         return self._latest[1]
 
     def size(self) -> dict[str, Estimate]:
         found = self._findings()
         if found is None:
-            return dict.fromkeys(SIZES, Estimate.at_least(0))
+            return dict.fromkeys(SIZES, Estimate.at_least(0)) | {"nodes": Estimate.at_least(1)}
         counts, raw, directed = found.counts, found.raw, {}
         edges, raw_edges = counts.links, raw.links
         if len(self.traits.directions) > 1:
@@ -119,7 +147,7 @@ class PagedTours(Estimator):
         less = -math.log(max(1 - counted.below / value, 1e-3))
         down = max(math.hypot(multiple * error, less), slack)
         up = max(math.hypot(multiple * upward, math.log1p(counted.above / value)), slack)
-        high = max(raw.amounts[0], value) * math.exp(min(up, 100)) * found.widening()
+        high = max(raw.amounts[0], value) * math.exp(min(up + found.rise, 100)) * found.widening()
         high = math.inf if found.open_giants() else high
         return Estimate(float(value), float(value * math.exp(-down)), float(high), value * error)
 
@@ -156,8 +184,8 @@ class PagedTours(Estimator):
         if max(shares) > _WORTH_A_NOTE:
             notes.append(
                 f"Some lists are too long to read ({latest['giants']:,} known). What lies behind"
-                f" them rests on an assumption: about {number(stranded)} nodes that have no other"
-                f" links ({percent(shares[0])} of all), and {percent(shares[1])} of the links."
+                f" them rests on an assumption: about {float(format(stranded, '.2g')):,.0f} nodes that have no other"
+                f" links ({shares[0]:.1%} of all), and {shares[1]:.1%} of the links."
             )
         if count := found.open_giants():
             notes.append(

@@ -33,6 +33,11 @@ STAGE = np.dtype(
         ("core_links", np.int64),
         ("core_ends", np.int64),  # its nodes' links, with those to hubs twice
         ("core_mutual_ends", np.int64),
+        ("large_links", np.int64),  # of its nodes that have over a third of the cap
+        ("large_to_hubs", np.int64),
+        ("hub_links", np.int64),  # of its nodes that were once hubs
+        ("hub_to_hubs", np.int64),
+        ("hubs_read", np.int32),
         ("rim", np.int32),
         ("rim_listings", np.int64),  # links from the core
         ("counted_rim", np.int32),
@@ -74,6 +79,8 @@ VISIT = np.dtype(
         ("to_home", np.float32),  # 0 unless a confirmed link joins it to what the stage knew
         ("share", np.float32),  # 1 ÷ the weight of its links, or 0 after a draw that failed
         ("branching", np.float32),  # side visits made for each step, along the link it came by
+        ("promised", np.float32),  # Σ promise over its links to the unseen
+        ("last", np.bool_),  # whether the tour went home from here
         ("whole", np.bool_),  # if not, the sums below are scaled up from one page
         ("to_unseen", np.float32),
         ("to_rim", np.float32),
@@ -88,7 +95,6 @@ VISIT = np.dtype(
         ("to_hubs", np.float32),  # to nodes that are or have been giants, or are sampled
         ("mutual", np.float32),  # of its links, those that belong to a mutual pair
         ("mutual_to_hubs", np.float32),
-        ("promised", np.float32),  # Σ promise over its links to the unseen
     ]
 )
 

@@ -19,10 +19,12 @@ class ScoredVisits:
     A *sum* has a first entry for the whole run, and then one without each block of tours.
     """
 
-    def __init__(self, stages: Array, tours: Array, visits: Array) -> None:
+    def __init__(self, stages: Array, tours: Array, visits: Array, dropped: float = 0) -> None:
+        """At least the share `dropped` of the visits is burn-in."""
         lengths = np.bincount(visits["tour"], minlength=len(tours))
         before = np.cumsum(lengths) - lengths
         burn_in = min(max(_BURN_IN * len(visits), _LEAST_BURN_IN), _MOST_BURN_IN * len(visits))
+        burn_in = max(burn_in, dropped * len(visits))
         self.visits = visits = visits[before[visits["tour"]] >= burn_in]
         self.stages, self.tours = stages, tours[visits["tour"]]
         places = (before[visits["tour"]] - burn_in) * _BLOCKS // max(len(visits), 1)

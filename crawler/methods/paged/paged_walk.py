@@ -2,19 +2,17 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
 from crawler.estimators.paged.rows import COUNTED_GIANT, COUNTED_RIM, GIANT, RIM, STAGE
-from crawler.methods.base import Walk
+from crawler.methods.base import Turns, Walk
 from crawler.methods.paged.lists import Lists, Task
 from crawler.methods.paged.requests import RequestQueue
 from crawler.methods.paged.stages import Planner, Stage
 from crawler.methods.paged.tour import Tours
 from crawler.walking.arrays import Array
-from crawler.walking.asks import Ask
 from crawler.walking.known import UNREPORTED
 from oracles.protocol import Direction
 
@@ -27,8 +25,8 @@ _GIANT_SHARE, _LEAST_GIANT_SHARE = 0.25, 0.08
 """The share of requests that goes to reading on in giants' lists: the first while that may soon
 bound the size, and otherwise the second."""
 _MOSTLY_STRANDED, _MOST_GIANT_SHARE = 0.5, 0.7
-_COSTLY, _MOST_RAISE, _PRIOR_LISTS = 2.8, 3.5, 20
-_MOST_CUT = 0.5
+_USUAL_COST, _CAP_FACTORS, _PRIOR_LISTS = 2.8, (0.5, 3.5), 20
+"""The cap is multiplied by (2.8 ÷ the pages read for each node)², within these bounds."""
 _HUB_LOOKUPS = 0.02
 """The share of requests that goes to the counts of the nodes listed most often."""
 _PROBING_TOURS, _PARTLY_BATCHED_TOURS = 6, 16
@@ -44,11 +42,10 @@ class PagedWalk(Walk):
     whole_starts = False
     spends_requests = True
 
-    def run(self) -> Iterator[Sequence[Ask]]:
+    def run(self) -> Turns:
         known, traits = self.known, self.traits
         self._lists = Lists(known, traits)
         self._planner = Planner(self._lists)
-        self._planner.begun = dict.fromkeys(node for node, _ in known.partial)
         self._queue = queue = RequestQueue(known, traits, self._spare)
         self._stages = self.trace.table("stages", STAGE)
         self._giant_pages = self._hub_lookups = self._checks = 0
@@ -65,6 +62,9 @@ class PagedWalk(Walk):
                 asked = known.replies
                 stage = self._next_stage()
                 until = path.steps * (1 + _GROWTH) + _LEAST_STAGE
+                if self._batch >= _LARGE_BATCH:
+                    for node in self._unopened_giants(stage, int((until - path.steps) / 2)):
+                        queue.start(self._lists.open(node))
                 if chores not in queue.tasks:
                     queue.start(chores := self._chores(stage))
                 if not (stage.row["home"] or queue.tasks):
@@ -79,7 +79,7 @@ class PagedWalk(Walk):
             if not queue.requests:
                 queue.flush()
             yield list(islice(queue.requests, self.settings.walkers))
-            queue.answered()
+            queue.go_on()
         yield ()
 
     def _at_once(self, stage: Stage) -> int:
@@ -92,19 +92,30 @@ class PagedWalk(Walk):
             sharing = max(sharing, _PROBING_TOURS)
         return max(sharing, self.settings.walkers)
 
+    def _cap(self) -> int:
+        """The most links that are read of one node. It grows with the run, so that all lists are
+        read in the end, and is higher where lists have proved cheap."""
+        known, size = self.known, self._lists.page_size
+        pages = _CAP_PER_ROOT * math.sqrt(known.replies / self._batch)
+        if self._batch < _LARGE_BATCH:
+            nodes = len(known.answered)
+            spent = known.replies - self._queue.lookups - nodes * (len(self.traits.directions) - 1)
+            cost = max((spent + _USUAL_COST * _PRIOR_LISTS) / (nodes + _PRIOR_LISTS), 1)
+            pages = max(pages * np.clip((_USUAL_COST / cost) ** 2, *_CAP_FACTORS), _LEAST_CAP)
+        return min(max(int(pages), 1) * size, _NO_CAP) if size else _NO_CAP
+
     def _next_stage(self) -> Stage:
-        pages = _CAP_PER_ROOT * math.sqrt(self.known.replies / self._batch)
-        lists = (len(self.known.answered) + _PRIOR_LISTS) * len(self.traits.directions)
-        cost = (self.known.replies - self._queue.lookups + _COSTLY * _PRIOR_LISTS) / lists
-        pages *= min(max((_COSTLY / cost) ** 2, _MOST_CUT), _MOST_RAISE) if self._batch == 1 else 1
-        pages = max(int(pages), _LEAST_CAP if self._batch < _LARGE_BATCH else 1)
-        size = self._lists.page_size
-        cap = min(pages * size * len(self.traits.directions), _NO_CAP) if size else _NO_CAP
-        policy = self._planner.policy(cap, self._can_sample)
+        policy = self._planner.policy(self._cap(), self._can_sample)
         self._stage = self._planner.stage(self._stages.count, policy)
         self._stages.extend(np.array([self._stage.row]))
         self._spares: dict[Direction | None, list[int]] = {}
         return self._stage
+
+    def _unopened_giants(self, stage: Stage, count: int) -> list[int]:
+        """The largest of those known only by their counts. Their first pages lead round them."""
+        giants = np.flatnonzero(stage.zones == COUNTED_GIANT)
+        giants = giants[~np.isin(giants, list(self._planner.begun))]
+        return _most(giants, self._lists.reported(slice(len(stage.zones)), stage.policy), count)
 
     def _chores(self, stage: Stage | None) -> Task[None]:
         if stage is not None:
@@ -168,20 +179,18 @@ class PagedWalk(Walk):
         counts = lists.reported(giants, stage.policy)
         largest = np.argsort(np.where(counts < 0, -np.inf, -counts), kind="stable")
 
-        def turn(node: int, count: int) -> tuple[float, int, int]:
+        def turn(node: int, count: int) -> tuple[float, float, int, int]:
             read = lists.entries_read(node)
-            return (read + size) / count if count > read else -read, node, count
+            return (read + size) / count if count > read else -read, node * math.pi % 1, node, count
 
         chosen = largest[: open_giants + len(notes.begun) + allowed]
         heap = sorted(map(turn, giants[chosen].tolist(), counts[chosen].tolist()))
         while allowed and heap:
-            _, node, count = heapq.heappop(heap)
+            *_, node, count = heapq.heappop(heap)
             if ask := lists.next_page(node):
                 met = known.node_count
                 yield ask
                 allowed, self._giant_pages = allowed - 1, self._giant_pages + 1
-                if not lists.is_whole(node):
-                    notes.begun[node] = None
                 if part := known.partial.get((node, ask.direction)):
                     page = part.pages.get(ask.number, giants[:0])
                     notes.notes["from_giant"][page[page >= met]] = True

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from crawler.methods.paged.lists import Need, Task
-from crawler.walking.asks import BatchAsk, CountsAsk, PageAsk
+from crawler.walking.asks import BatchAsk, CountsAsk, PageAsk, unanswered
 from crawler.walking.known import UNREPORTED, KnownGraph
 from oracles.protocol import Direction, Traits
 
@@ -83,9 +83,13 @@ class RequestQueue:
         self._pooled[way].clear()
         self.requests.append(BatchAsk(nodes, way) if way else CountsAsk(nodes))
 
-    def answered(self) -> None:
-        """The oldest request has been answered: go on with the tasks that waited for it alone."""
-        request = self.requests.popleft()
+    def go_on(self) -> None:
+        """Go on with the tasks that waited only for the oldest request, if that is answered."""
+        requests, directions = self.requests, self._traits.directions
+        if requests and not unanswered(self._known, requests[0], directions):
+            self._release(requests.popleft())
+
+    def _release(self, request: Request) -> None:
         items: list[Item] = []
         if isinstance(request, PageAsk):
             items.append(request)

@@ -6,6 +6,7 @@ lower its variance. The constants were chosen on the five tuning graphs of docs/
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ _LEAST_STEPS, _STEPS_PER_ANSWER = 5, 0.4
 BANDS = 8
 """A list is cut into this many bands, to learn where in it the nodes of low degree are."""
 
+_CORE_SUMS = (
+    *("core_links", "core_ends", "core_mutual_ends"),
+    *("large_links", "large_to_hubs", "hub_links", "hub_to_hubs", "hubs_read"),
+)
 NOTE = np.dtype(
     [
         ("listings", np.int32),  # links from the core
@@ -113,7 +118,8 @@ class Planner:
         self._lengths = np.zeros(0, np.int32)
         self._answered = np.zeros(0, np.int32)
         self._in_core = np.zeros(0, np.bool_)
-        self._core = np.zeros(3, np.int64)
+        self._core = np.zeros(len(_CORE_SUMS), np.int64)
+        self._parts = 0
         self.begun: dict[int, None] = {}
         """The nodes that have been asked about, and are not whole."""
 
@@ -127,6 +133,8 @@ class Planner:
     def policy(self, cap: int, can_sample: bool) -> Policy:
         """Take in the latest answers, and judge the source's reports by them."""
         known, lists, notes = self.known, self.lists, self.notes
+        self.begun |= dict.fromkeys(node for node, _ in islice(known.partial, self._parts, None))
+        self._parts = len(known.partial)
         self.begun = {node: None for node in self.begun if not lists.is_whole(node)}
         notes["belongs"][[*self.begun, *known.starts]] = True
         fresh = np.array(known.answered[len(self._answered) :], np.int32)
@@ -167,9 +175,7 @@ class Planner:
             "within_unseen": within_unseen,
             "home": home,
             "core": nodes[CORE],
-            "core_links": self._core[0],
-            "core_ends": self._core[1],
-            "core_mutual_ends": self._core[2],
+            **dict(zip(_CORE_SUMS, self._core, strict=True)),
             "rim": nodes[RIM],
             "rim_listings": listed[RIM],
             "counted_rim": nodes[COUNTED_RIM],
@@ -214,18 +220,20 @@ class Planner:
             elif (read := lists.entries_read(node)) >= policy.cap or not lists.next_page(node):
                 zones[node] = COUNTED_GIANT if degrees[node] >= read else GIANT
         zones[list(known.hidden)] = DEAD
-        self._grow_core()
+        self._grow_core(policy.cap)
         whole = self._answered
         outside = np.where(self._lengths > 0, UNSEEN, DEAD)
         zones[whole] = np.where(self._in_core[whole], CORE, outside)
         return zones
 
-    def _grow_core(self) -> None:
+    def _grow_core(self, cap: int) -> None:
         known = self.known
         self._in_core = grown(self._in_core, len(known.nodes))
         waiting = self._answered[~self._in_core[self._answered] & (self._lengths > 0)]
         mutual = self.lists.lengths(waiting) - known.nodes["degree"][waiting]
-        self._core += _join(known.nodes, known.arcs, self.notes, self._in_core, waiting, mutual)
+        self._core += _join(
+            known.nodes, known.arcs, self.notes, self._in_core, waiting, mutual, cap
+        )
 
 
 def tier_of(size: float) -> int:
@@ -235,11 +243,10 @@ def tier_of(size: float) -> int:
 
 @compiled
 def _join(
-    nodes: Array, arcs: Array, notes: Array, in_core: Array, waiting: Array, mutual: Array
+    nodes: Array, arcs: Array, notes: Array, in_core: Array, waiting: Array, mutual: Array, cap: int
 ) -> Array:
-    """Move into the core the whole nodes that prove to belong. Returns its gain in links, in ends
-    and in mutual ends."""
-    gained = np.zeros(3, np.int64)
+    """Move into the core the whole nodes that prove to belong. Returns its gain in `_CORE_SUMS`."""
+    gained = np.zeros(len(_CORE_SUMS), np.int64)
     for place, node in enumerate(waiting):
         first, end = nodes[node].first, nodes[node].first + nodes[node].degree
         belongs = notes[node].belongs or nodes[node].joined != 0
@@ -254,6 +261,10 @@ def _join(
                 ends = links * (1 + (notes[arcs[arc].target].hub and not in_core[arcs[arc].target]))
                 gained[1] += ends
                 gained[2] += ends * (links == 2)
+                if notes[node].hub or 3 * (end - first) > cap:
+                    gained[3 + 2 * notes[node].hub] += links
+                    gained[4 + 2 * notes[node].hub] += links * notes[arcs[arc].target].hub
+            gained[7] += notes[node].hub
     return gained
 
 

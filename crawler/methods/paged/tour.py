@@ -48,6 +48,16 @@ class Arrival(NamedTuple):
     source_degree: int = 0
 
 
+class Weights(NamedTuple):
+    """The fields of a visit's row that say what it stands for."""
+
+    to_home: float = 0.0
+    share: float = 0.0
+    branching: float = 0.0
+    promised: float = 0.0
+    last: bool = False
+
+
 class View(NamedTuple):
     """A node's links, or one page of them, as a stage sees them."""
 
@@ -99,67 +109,50 @@ class Tours:
         self.path.append(number, witness if witness >= 0 else node, node)
         self._learn_from_draw(stage, node, view, outcome)
         if view is None or outcome != rows.MOVED:
-            self._record(stage, number, arrival, node, None, 0, 0, 0, 0)
+            self._record(stage, number, arrival, node, None, Weights(last=True))
         else:
             yield from self._walk(stage, number, arrival, node, view)
 
     def _walk(self, stage: Stage, tour: int, arrival: Arrival, node: int, view: View) -> Task[None]:
         back, came_from, branching = _HOME, _HOME, 0.0
         for steps_left in range(stage.row["allowance"] - 1, -1, -1):
-            zone, sums = stage.zone(node), view.sums
+            zone, sums, sampled = stage.zone(node), view.sums, view.drawn is not None
             outward, inward = (1.0, stage.along_rim) if zone else (stage.within_unseen, 1.0)
-            joined = view.drawn is not None or sums[links.WITNESS] >= 0 or came_from == _HOME
+            joined = sampled or sums[links.WITNESS] >= 0 or came_from == _HOME
             to_home = float(stage.to_home[node]) if zone and joined else 0.0
             to_unseen, to_rim = outward * sums[UNSEEN], inward * (sums[RIM] + sums[COUNTED_RIM])
-            if view.drawn is not None:  # every link weighs 1, and the excess is a stay in place
-                to_unseen, to_rim = view.length, 0
-            weight = to_unseen + to_rim + to_home
-            if not weight:
+            if sampled:  # every link weighs 1, and any excess over its true weight is a stay
+                to_unseen, to_rim, came_from = view.length, 0, min(came_from, UNSEEN)
+            if not (weight := to_unseen + to_rim + to_home):
                 return
-            rate = outward / weight * view.scale
-            promised, chosen = self._branch(stage, view, rate)
-            self._record(stage, tour, arrival, node, view, to_home, 1 / weight, branching, promised)
-            self._learn(stage, zone, view, outward / weight, 1 / weight, promised)
+            goal = self._way_out(came_from, to_unseen, to_rim, to_home)
+            promised, chosen = self._branch(stage, view, outward / weight * view.scale)
+            weights = Weights(to_home, 1 / weight, branching, promised, goal == _HOME)
+            self._record(stage, tour, arrival, node, view, weights)
+            self._learn(stage, zone, view, outward, weights)
             for place in chosen:
                 yield from self._side_visit(stage, tour, node, view, place)
-
-            goal = self._way_out(
-                UNSEEN if view.drawn is not None and came_from != _HOME else came_from,
-                to_unseen,
-                to_rim,
-                to_home,
-            )
             if goal == _HOME or not steps_left:
                 return
-            if view.drawn is None:
+
+            source, place = node, view.drawn
+            if place is None:
                 place = links.pick(view.targets, view.ends, goal == UNSEEN, back, self._random())
-            else:
-                place = view.drawn
             end = int(view.ends[place]) if place < len(view.ends) else rows.DEAD
             link_weight = outward if end == UNSEEN else inward if end <= COUNTED_RIM else 0.0
-            source = node
-            if view.drawn is not None and self._random() >= link_weight:
+            if sampled and self._random() >= link_weight:
                 arrival, came_from = Arrival(rows.STAY), UNSEEN
             else:
                 target = int(view.targets[place])
                 outcome = yield from self._try(stage, node, target)
                 hope, count = self._promise(stage, view, place), self._count(stage, target)
-                arrival = Arrival(
-                    rows.STEP,
-                    outcome,
-                    zone,
-                    end,
-                    link_weight,
-                    hope,
-                    count,
-                    view.length * (target != back),
-                )
+                degree = view.length * (target != back)
+                arrival = Arrival(rows.STEP, outcome, zone, end, link_weight, hope, count, degree)
                 back, came_from = target, end
                 if outcome == rows.MOVED:
                     back, came_from, node = node, zone, target
                     branching = self._side_rate(stage) * hope
-                    if end == UNSEEN:
-                        self._learn_band(view, place)
+                    self._learn_band(view, place)
             self.path.append(tour, source, node)
             view = yield from self._view(stage, node)
 
@@ -194,7 +187,7 @@ class Tours:
             view = yield from self._view(stage, node)
             to_unseen = stage.within_unseen * view.sums[UNSEEN]
             weight = max(to_unseen + view.sums[RIM] + view.sums[COUNTED_RIM], stage.within_unseen)
-            self._record(stage, tour, arrival, node, view, 0, 1 / weight, branching, 0)
+            self._record(stage, tour, arrival, node, view, Weights(0, 1 / weight, branching))
             if view.drawn is not None or not (self._known.dead_arcs or self._looks_up(stage)):
                 return
             outward = self._random() * weight < to_unseen
@@ -206,7 +199,6 @@ class Tours:
             if self._count(stage, target) <= self._cap(stage):
                 if self._known.dead_arcs:
                     yield from self._lists.open(target)
-                    self._note_begun(target)
                 if not self._is_dead(node, target):
                     return
             arrival = Arrival(rows.SIDE_VISIT, rows.FOUND_DEAD)
@@ -214,15 +206,9 @@ class Tours:
     def _try(self, stage: Stage, source: int, target: int) -> Task[int]:
         yield from self._look_up(stage, [target])
         readable = yield from self._lists.read(target, stage.policy)
-        self._note_begun(target)
         if not readable:
             return rows.FOUND_GIANT
         return rows.FOUND_DEAD if self._is_dead(source, target) else rows.MOVED
-
-    def _note_begun(self, node: int) -> None:
-        begun = any((node, way) in self._known.partial for way in self._lists.directions)
-        if begun and not self._lists.is_whole(node):
-            self._planner.begun[node] = None
 
     def _is_dead(self, source: int, target: int) -> bool:
         """A link to a list that is not read whole is taken to be listed back."""
@@ -246,7 +232,6 @@ class Tours:
             targets, drawn, scale, first = yield from lists.sample(
                 node, stage.policy, self._page_point()
             )
-            self._note_begun(node)
         stands_for = np.ones(len(targets))
         if self._looks_up(stage):
             stands_for = links.probes(targets, stage.zones, known.counts, _PROBES, self._random())
@@ -359,10 +344,7 @@ class Tours:
         arrival: Arrival,
         node: int,
         view: View | None,
-        to_home: float,
-        share: float,
-        branching: float,
-        promised: float,
+        weights: Weights,
     ) -> None:
         zone = stage.zone(node)
         sums = view.sums if view else [0.0] * links.WITNESS
@@ -374,9 +356,7 @@ class Tours:
             self._planner.notes["from_giant"][node],
             self._size(stage, node) if zone else 0,
             stage.listings[node] if zone else 0,
-            to_home,
-            share,
-            branching,
+            *weights,
             view is not None and view.drawn is None,
             sums[UNSEEN],
             sums[RIM],
@@ -391,7 +371,6 @@ class Tours:
             sums[links.HUBS],
             sums[links.MUTUAL],
             sums[links.MUTUAL_TO_HUBS],
-            promised,
         )
 
     def _learn_from_draw(self, stage: Stage, node: int, view: View | None, outcome: int) -> None:
@@ -407,11 +386,9 @@ class Tours:
                 lessons.stranded += view.sums[links.HUBS] == view.length
             lessons.unjoined += time * (outcome != rows.MOVED)
 
-    def _learn(
-        self, stage: Stage, zone: int, view: View, flow: float, share: float, promised: float
-    ) -> None:
+    def _learn(self, stage: Stage, zone: int, view: View, outward: float, weights: Weights) -> None:
         lessons, time, sums = self._planner.lessons, len(self._known.answered), view.sums
-        to_rim = sums[RIM] + sums[COUNTED_RIM]
+        to_rim, share = sums[RIM] + sums[COUNTED_RIM], weights.share
         if zone:
             stands_for = time * share * float(stage.ladder[-1]) / len(stage.zones)
             lessons.rim += stands_for
@@ -420,10 +397,12 @@ class Tours:
             lessons.unseen_links += time * share * (sums[UNSEEN] + to_rim)
             lessons.returns += time * share * to_rim
         if of_count := self._of_count(stage):
-            lessons.inverse_counts += time * flow * promised / of_count
-            lessons.counted_links += time * flow * sums[UNSEEN]
+            lessons.inverse_counts += time * outward * share * weights.promised / of_count
+            lessons.counted_links += time * outward * share * sums[UNSEEN]
 
     def _learn_band(self, view: View, place: int) -> None:
+        if view.ends[place] != UNSEEN:
+            return
         lessons, node = self._planner.lessons, int(view.targets[place])
         band = min((view.first + place) * BANDS // view.length, BANDS - 1)
         degree = int(self._known.nodes["degree"][node])
