@@ -97,6 +97,8 @@ class Fetcher:
                 raise InputError(f"page {place} of {held.node!r} does not follow a page with more")
             cursor = before.cursor
         await self._obtain(held, place, cursor, by_number)
+        if cursor is not None:
+            self.answers.listing(held)  # refuses a list that loops or never ends
 
     async def first_pages(self, lists: Sequence[HeldList]) -> None:
         """In as few requests as the source allows. All the lists have one direction."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from crawler.estimates import Estimate
 from crawler.estimators.base import SIZES, Estimator
-from crawler.estimators.bounds import unseen_links
+from crawler.estimators.bounds import rounded_up, unseen_links
 from crawler.estimators.intervals import jackknife, of_share
 from crawler.estimators.paged import rows
 from crawler.estimators.paged.giants import Assumed
@@ -184,8 +184,8 @@ class PagedTours(Estimator):
         if max(shares) > _WORTH_A_NOTE:
             notes.append(
                 f"Some lists are too long to read ({latest['giants']:,} known). What lies behind"
-                f" them rests on an assumption: about {float(format(stranded, '.2g')):,.0f} nodes that have no other"
-                f" links ({shares[0]:.1%} of all), and {shares[1]:.1%} of the links."
+                f" them rests on an assumption: about {rounded_up(stranded):,} nodes that have no"
+                f" other links ({shares[0]:.1%} of all), and {shares[1]:.1%} of the links."
             )
         if count := found.open_giants():
             notes.append(

@@ -24,8 +24,8 @@ _MOST_EMPTY_PAGES = 100
 _NO_NODES = np.zeros(0, np.int32)
 
 Result = TypeVar("Result")
-Need = PageAsk | list[int]
-"""A page, or the counts of some nodes."""
+Need = PageAsk | int | list[int]
+"""A page, one node's whole lists, or the counts of some nodes."""
 Task = Generator[Need, None, Result]
 """Some work that yields what it needs, and goes on when the known graph has it."""
 
@@ -165,7 +165,14 @@ class Lists:
             if ask.number > policy.cap // size + _MOST_EMPTY_PAGES:
                 break
             yield ask
+        if self.is_broken(node) and self.entries_read(node) < policy.cap:
+            yield node
         return self.is_whole(node)
+
+    def is_broken(self, node: int) -> bool:
+        """Whether a list broke off, as when a cursor expires. A whole ask then begins it again."""
+        parts = (self.known.partial.get((node, way)) for way in self.directions)
+        return not self.is_whole(node) and any(part.broken for part in parts if part)
 
     def _is_reported_giant(self, node: int, policy: Policy) -> bool:
         if policy.samples or not (policy.counts.usable or policy.totals.usable):

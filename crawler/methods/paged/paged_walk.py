@@ -43,10 +43,16 @@ class PagedWalk(Walk):
     spends_requests = True
 
     def run(self) -> Turns:
+        self._queue = RequestQueue(self.known, self.traits, self._spare)
+        try:
+            yield from self._turns(self._queue)
+        finally:
+            del self._queue  # it refers back to the walk, which would keep the known graph alive
+
+    def _turns(self, queue: RequestQueue) -> Turns:
         known, traits = self.known, self.traits
         self._lists = Lists(known, traits)
         self._planner = Planner(self._lists)
-        self._queue = queue = RequestQueue(known, traits, self._spare)
         self._stages = self.trace.table("stages", STAGE)
         self._giant_pages = self._hub_lookups = self._checks = 0
         all_batched = set(traits.batch_directions or traits.directions) >= set(traits.directions)
@@ -171,7 +177,7 @@ class PagedWalk(Walk):
             share = _MOST_GIANT_SHARE
         allowed = int(share * known.replies) - self._giant_pages
         giants = np.flatnonzero((stage.zones == GIANT) | (stage.zones == COUNTED_GIANT))
-        if not stage.row["home"] or self._is_idle():
+        if idle := not stage.row["home"] or self._is_idle():
             allowed = max(allowed, 1 + int(_GROWTH * known.replies))
             giants = np.union1d(giants, np.array(list(notes.begun), int))
         if allowed <= 0:
@@ -195,6 +201,8 @@ class PagedWalk(Walk):
                     page = part.pages.get(ask.number, giants[:0])
                     notes.notes["from_giant"][page[page >= met]] = True
                 heapq.heappush(heap, turn(node, count))
+            elif idle and lists.is_broken(node):
+                yield node
 
     def _is_idle(self) -> bool:
         """Whether the last stage's tours found nothing new to read."""

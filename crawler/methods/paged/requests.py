@@ -5,13 +5,12 @@ from collections.abc import Callable
 from itertools import islice
 
 from crawler.methods.paged.lists import Need, Task
-from crawler.walking.asks import BatchAsk, CountsAsk, PageAsk, unanswered
+from crawler.walking.asks import Ask, BatchAsk, CountsAsk, PageAsk, unanswered
 from crawler.walking.known import UNREPORTED, KnownGraph
 from oracles.protocol import Direction, Traits
 
-Request = PageAsk | CountsAsk | BatchAsk
-Item = PageAsk | int
-"""A page, or one node's counts."""
+Item = PageAsk | int | tuple[int]
+"""A page, a node's whole lists, or in a tuple, the counts of a node."""
 
 
 class RequestQueue:
@@ -23,7 +22,7 @@ class RequestQueue:
     ) -> None:
         """`spare` gives nodes with which to fill a batch of first pages, or of counts for None."""
         self._known, self._traits, self._spare = known, traits, spare
-        self.requests: deque[Request] = deque()
+        self.requests: deque[Ask] = deque()
         self.tasks: dict[Task[None], int] = {}
         """How many items each is waiting for."""
         self.lookups = 0
@@ -42,18 +41,20 @@ class RequestQueue:
                 return
 
     def _missing(self, need: Need) -> list[Item]:
-        if isinstance(need, PageAsk):
+        if not isinstance(need, list):
             return [need]
         counts = self._known.counts
-        return [node for node in dict.fromkeys(need) if counts[node, 0] == UNREPORTED]
+        return [(node,) for node in dict.fromkeys(need) if counts[node, 0] == UNREPORTED]
 
     def _want(self, item: Item, task: Task[None]) -> None:
         if item in self._waiting:
             self._waiting[item].append(task)
             return
         self._waiting[item] = [task]
-        if not isinstance(item, PageAsk):
-            self._pool(None, item)
+        if isinstance(item, int):
+            self.requests.append(item)
+        elif not isinstance(item, PageAsk):
+            self._pool(None, item[0])
         elif item.direction in self._pooled and not (item.number or item.sample):
             self._pool(item.direction, item.node)
         else:
@@ -75,7 +76,7 @@ class RequestQueue:
             spare = (node for node in self._spare(way, room) if node not in pooled)
             for node in list(islice(spare, room - len(pooled))):
                 pooled[node] = None
-                self._waiting.setdefault(PageAsk(node, way, 0) if way else node, [])
+                self._waiting.setdefault(PageAsk(node, way, 0) if way else (node,), [])
             self._send(way)
 
     def _send(self, way: Direction | None) -> None:
@@ -89,14 +90,14 @@ class RequestQueue:
         if requests and not unanswered(self._known, requests[0], directions):
             self._release(requests.popleft())
 
-    def _release(self, request: Request) -> None:
+    def _release(self, request: Ask) -> None:
         items: list[Item] = []
-        if isinstance(request, PageAsk):
+        if isinstance(request, PageAsk | int):
             items.append(request)
         elif isinstance(request, BatchAsk):
             items += [PageAsk(node, request.direction, 0) for node in request.nodes]
         else:
-            items += request.nodes
+            items += [(node,) for node in request.nodes]
             self.lookups += 1
         for task in [task for item in items for task in self._waiting.pop(item)]:
             self.tasks[task] -= 1

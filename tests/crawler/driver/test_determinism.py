@@ -26,6 +26,7 @@ def test_memory_store_http_and_replay_agree(tmp_path, method, walkers):
     edges, db = tmp_path / "graph.txt", tmp_path / "log.db"
     nx.write_edgelist(nx.Graph(LISTS), edges, data=False)
     oracles.import_graph(edges, tmp_path / "store.db")
+    method = "rim-tours" if method == "auto" else method  # auto walks otherwise on pages
     options = {"method": method, "budget": 120, "seed": 7, "walkers": walkers, "db": db}
     memory = crawler.estimate(edges, **options)
     store = crawler.estimate(tmp_path / "store.db", **options)
@@ -91,8 +92,9 @@ def test_max_requests_gives_a_resumable_prefix(tmp_path, walkers):
     assert (cut.stop_reason, cut.cost.requests, len(oracle.sent)) == ("max_requests", 50, 50)
     assert outcome(crawler.replay(db)) == outcome(cut)
     resumed = crawler.resume(db, source=oracle, max_requests=10_000)
-    assert len(oracle.sent) == len(set(oracle.sent))
-    assert outcome(resumed, db) == outcome(crawler.estimate(Paged(LISTS, 4), **options), db)
+    unbroken = Paged(LISTS, 4)
+    assert outcome(resumed, db) == outcome(crawler.estimate(unbroken, **options), db)
+    assert sorted(oracle.sent, key=str) == sorted(unbroken.sent, key=str)
 
 
 async def test_a_cancelled_run_keeps_the_answers_in_flight(tmp_path):

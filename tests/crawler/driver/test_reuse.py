@@ -13,7 +13,7 @@ def test_reused_answers_are_not_asked_for_again(tmp_path):
     result = crawler.estimate(second, 0, budget=300, seed=2, db=db, reuse=1)
     assert not set(first.sent) & set(second.sent)
     assert result.cost.reused == 300 - len({node for node, _ in second.sent}) > 50
-    assert result.estimates == crawler.estimate(Lists(LISTS), 0, budget=300, seed=2).estimates
+    assert result.estimates == crawler.estimate(Paged(LISTS, 7), 0, budget=300, seed=2).estimates
     assert crawler.replay(db).estimates == result.estimates
 
 
@@ -66,7 +66,7 @@ def test_another_network_is_refused_and_a_moved_one_is_not(tmp_path):
     with pytest.raises(oracles.InputError, match="may be of different networks"):
         crawler.estimate(Lists(other), 0, db=db, reuse="all")
     assert crawler.open_run(db).result == first
-    moved = crawler.resume(db, source=Paged(LISTS, 5), budget=100)
+    moved = crawler.resume(db, source=Paged(LISTS, 1000), budget=100)
     assert moved.estimates == crawler.estimate(Lists(LISTS), 0, budget=100, seed=1).estimates
 
 

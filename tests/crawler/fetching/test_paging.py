@@ -33,7 +33,7 @@ def star(hub):
 async def test_a_reset_in_a_long_list_repeats_one_page():
     async with MockApi(nx.star_graph(50), page_size=1) as api:
         api.fail_next(*[None] * 30, "reset", None, "cut")
-        result = await crawler.estimate_async(api.oracle(), 0, budget=1)
+        result = await crawler.estimate_async(api.oracle(), 0, budget=1, method="rim-tours")
     assert api.requests == result.cost.requests == 52
 
 
@@ -49,6 +49,7 @@ async def test_a_kill_in_a_list_of_a_thousand_pages_repeats_one_page(tmp_path):
 
     async with scripted(star(hub)) as server:
         words = ["estimate", server.url + "/{node}", "--start=hub", "--budget=5", "--quiet"]
+        words.append("--method=rim-tours")
         process = await asyncio.create_subprocess_exec(*COMMAND, *words, cwd=tmp_path)
         assert await process.wait() == -9
         result = await crawler.resume_async(tmp_path / "walkcensus.db")
@@ -71,7 +72,7 @@ async def test_a_kill_in_a_list_of_a_thousand_pages_repeats_one_page(tmp_path):
 async def test_a_list_that_never_ends_well_stops_the_run(hub, message, monkeypatch):
     monkeypatch.setattr(listing, "MOST_IDS", 200)
     with pytest.raises(OracleError, match=message):
-        await crawl(star(hub))
+        await crawl(star(hub), method="rim-tours" if "200 ids" in message else "auto")
 
 
 async def test_a_list_that_shifts_while_it_is_read_has_no_double_links():

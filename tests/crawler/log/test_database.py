@@ -35,7 +35,7 @@ def test_a_log_resumes_replays_and_exports(any_db, tmp_path):
     options = {"start": odd[1], "seed": 2**63 + 5, "walkers": 3}
     crawler.estimate(Paged(lists, 9), budget=60, db=any_db, **options)
     resumed = crawler.resume(any_db, source=Paged(lists, 9), budget=150)
-    assert resumed.estimates == crawler.estimate(Lists(lists), budget=150, **options).estimates
+    assert resumed.estimates == crawler.estimate(Paged(lists, 9), budget=150, **options).estimates
     assert crawler.replay(any_db).estimates == resumed.estimates
     assert len(crawler.export(any_db, out=tmp_path / "out")) == 7
     crawler.export(any_db, anonymous=tmp_path / "shared.db")
