@@ -189,6 +189,8 @@ class Result:
 
     def headline(self) -> str:
         """The verdict, as a sentence."""
+        if self.warnings:
+            return "Lower bound only: the source does not behave as a run assumes."
         return _VERDICTS[self.verdict].format(level=percent(self.confidence))
 
     def cautions(self) -> list[str]:
