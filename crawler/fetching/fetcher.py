@@ -18,6 +18,9 @@ from oracles.protocol import Direction, NodeId, Page, RequestKind, Traits
 _EMPTY_LISTS_TO_TEST = 5
 _TRIES_OF_AN_EMPTY_LIST = 4
 _PAGES_TO_A_PROBE = 10
+_BATCHES_BEFORE_GROWING = 8
+"""A batch that was too heavy may have been a stray fault. If it was not, one request in nine is
+then spent on finding that out."""
 
 
 class Fetcher:
@@ -46,7 +49,7 @@ class Fetcher:
         self._log, self._earlier = log, earlier
         self._page: Any = oracle is not None and adapters.pager_of(oracle, traits)
         self._batch = traits.pages_batch or 1
-        self._empty_lists = 0
+        self._good_batches = self._empty_lists = 0
         self._blanks_at_random = False
 
     async def resolve(self, name: NodeId) -> NodeId | None:
@@ -111,7 +114,11 @@ class Fetcher:
                     try:
                         await self._ask_batch(group[:size])
                         group = group[size:]
+                        self._good_batches += 1
+                        if self._good_batches % _BATCHES_BEFORE_GROWING == 0:
+                            self._batch = min(2 * self._batch, self._traits.pages_batch)
                     except BatchTooLarge:
+                        self._good_batches = 0
                         self._batch = min(self._batch, (min(size, len(group)) + 1) // 2)
                         group = group if len(group[:size]) > 1 else group[1:]
         for held in wanted:

@@ -57,7 +57,18 @@ def test_a_batch_is_one_request_and_one_nodes_failure_spoils_no_other():
 
 def test_a_batch_that_is_too_heavy_is_split():
     oracle = Batched(most=5)
-    assert crawl(oracle).cost.requests == len(oracle.sent) <= 1 + (8 + 4) + (8 + 2)
+    assert crawl(oracle).cost.requests == len(oracle.sent) <= 1 + (8 + 4) + (8 + 3)
+
+
+def test_batches_grow_again_after_a_stray_fault():
+    class Stray(Batched):
+        async def pages(self, nodes, direction):
+            self.most = 1 if len(self.sent) < 7 else 20
+            return await super().pages(nodes, direction)
+
+    oracle = Stray()
+    crawl(oracle)
+    assert max(map(len, oracle.sent[8:])) > len(oracle.sent[8])
 
 
 @pytest.mark.parametrize("dies_at", range(1, 5))
