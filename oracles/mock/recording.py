@@ -76,6 +76,8 @@ class Recording:
         """
         [owner] = self._intern([node])
         known, following = RecordedList(), 0
+        full = (len(page.ids) for page in pages.values() if page and page.cursor is not None)
+        size = max(full, default=0) or self.traits.page_size
         for number, page in sorted(pages.items()):
             if page is None:
                 if not 0 <= number < max(pages):
@@ -89,8 +91,8 @@ class Recording:
             elif number == following:  # pages may be short, so only then is the position sure
                 known.add(known.reach, listed, page)
                 following += 1
-            elif listed and self.traits.page_size:
-                known.add(number * self.traits.page_size, listed, page)
+            elif size and (listed or number * size == known.reach):
+                known.add(number * size, listed, page)
         self.lists[owner, direction] = known
 
     def _listed(self, owner: int, page: Page) -> list[int]:

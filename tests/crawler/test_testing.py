@@ -60,7 +60,9 @@ async def test_a_log_is_served_in_any_dialect_and_what_it_lacks_is_an_error(log,
                 await oracle.page(api.node_id(private), "out", None)
 
 
-@pytest.mark.parametrize("dialect", ["bluesky", "github", "github-graphql", "mastodon", "openalex"])
+@pytest.mark.parametrize(
+    "dialect", ["bluesky", "gitea", "github", "github-graphql", "mastodon", "openalex"]
+)
 def test_the_same_crawl_of_the_served_log_gives_the_same_result(dialect, tmp_path):
     settings = {"max_requests": 80, "seed": 3}
     with MockApi("followers:nodes=3000,directed=1", dialect=dialect, private_share=0.05) as api:
@@ -74,7 +76,9 @@ def test_the_same_crawl_of_the_served_log_gives_the_same_result(dialect, tmp_pat
 
 async def test_a_list_that_was_read_in_part_is_never_served_as_whole(tmp_path):
     with MockApi(nx.star_graph(50), page_size=10) as api:
-        await crawler.estimate_async(api.oracle(), 0, max_requests=2, db=tmp_path / "log.db")
+        await crawler.estimate_async(
+            api.oracle(), 0, method="rim-tours", max_requests=2, db=tmp_path / "log.db"
+        )
     async with mock_of(tmp_path / "log.db") as api, api.oracle() as oracle:
         first = await oracle.page(0, "any", None)
         page = await oracle.page(0, "any", first.cursor)
@@ -101,12 +105,12 @@ def test_a_store_is_a_graph_and_options_for_graphs_do_not_apply_to_a_log(log, tm
 
 
 async def test_pages_read_out_of_turn_keep_their_places_and_the_gaps_stay_unknown():
-    recording = Recording("pages", oracles.Traits(page_size=2), ["a"], {})
+    recording = Recording("pages", oracles.Traits(), ["a"], {})
     pages = {0: Page([1, 2], "on", total=7), 3: Page([7]), 9: Page([])}
     recording.add_list("a", "any", pages)
     recording.add_list(1, "any", {0: Page([9], "on"), 1: None, 2: Page(["a"])})
     recording.add_lookup(2, {"any": 40, "attributes": {"city": "Oslo"}})
-    async with MockApi(recording, api="seek_lookup") as api, api.oracle() as oracle:
+    async with MockApi(recording, api="seek_lookup", page_size=2) as api, api.oracle() as oracle:
         last = await oracle.page_at("a", "any", 3)
         assert (last.ids, last.cursor, last.total) == ([7], None, 7)
         assert await whole_list(oracle, 1, "any") == ["a"]
