@@ -1,7 +1,7 @@
 """Finding nodes that go by two ids: a start typed another way, or an account that was renamed."""
 
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -15,7 +15,7 @@ from oracles.protocol import NodeId
 
 _MISSES = 3
 """After so many of a start's neighbours, none of which lists it, it may go by another id."""
-_CANDIDATES = 2
+_MOST_MISSES, _CANDIDATES = 30, 2
 
 MOST_ONE_WAY = 0.28
 """A network that changes during a crawl leaves a few links in a hundred listed from one end only.
@@ -57,35 +57,40 @@ class StartCheck:
         self._known, self._fetcher, self._symmetric = known, fetcher, symmetric
         self.unlisted = set(known.starts.tolist()) if fetcher.remote else set()
         self._read = 0
-        self._lists = 0
-        self._listed: Counter[int] = Counter()
+        self._lists: dict[int, list[set[int]]] = defaultdict(list)
         self._tried: set[int] = set()
 
     async def look(self) -> None:
         """Raises `Renamed` if a start proves to go by another id in its neighbours' lists."""
         known = self._known
-        self.unlisted = {start for start in self.unlisted if not known.nodes["listed"][start]}
-        for node in known.answered[self._read :]:
-            if node >= len(known.starts) and (arcs := known.arcs_of(node)):
-                self._lists += 1
-                self._listed.update(known.arcs["target"][arcs.start : arcs.stop].tolist())
-        fresh, self._read = self._read < len(known.answered), len(known.answered)
+        fresh, self._read = known.answered[self._read :], len(known.answered)
         for start in sorted(self.unlisted) if fresh else ():
-            name = known.names.ids[start]
-            if known.names.get(known.renamed.get(start, name), start) in self._listed:
-                raise Renamed({str(name): known.renamed[start]})
-            for other in self._candidates(name):
-                self._tried.add(other)
-                if await self._same_list(name, known.names.ids[other]):
-                    raise Renamed({str(name): known.names.ids[other]})
-        if self._lists > 10 * _MISSES * len(known.starts):
-            self.unlisted.clear()
+            lists = self._lists[start]
+            if known.nodes["listed"][start] or len(lists) > _MOST_MISSES:
+                self.unlisted.remove(start)
+                continue
+            name, own = known.names.ids[start], self._listed_by(start)
+            for node in (node for node in fresh if node in own and known.arcs_of(node)):
+                lists.append(self._listed_by(node))
+                if known.names.get(known.renamed.get(start, name)) in lists[-1]:
+                    raise Renamed({str(name): known.renamed[start]})
+                for other in self._candidates(name, lists):
+                    self._tried.add(other)
+                    if await self._same_list(name, known.names.ids[other]):
+                        raise Renamed({str(name): known.names.ids[other]})
 
-    def _candidates(self, name: NodeId) -> list[int]:
-        ids, untried = self._known.names.ids, [n for n in self._listed if n not in self._tried]
+    def _listed_by(self, node: int) -> set[int]:
+        known, arcs = self._known, self._known.arcs_of(node)
+        parts = (known.partial.get((node, side)) for side in self._fetcher.answers.directions)
+        pages = [page for part in parts if part for page in part.pages.values()]
+        return set(np.concatenate([known.arcs["target"][arcs.start : arcs.stop], *pages]).tolist())
+
+    def _candidates(self, name: NodeId, lists: list[set[int]]) -> list[int]:
+        """The ids that are spelt like the start's, or that all of its first neighbours list."""
+        ids, untried = self._known.names.ids, sorted(lists[-1] - self._tried)
         found = [node for node in untried if _folded(ids[node]) == _folded(name)]
-        if self._symmetric and self._lists == _MISSES:
-            found += [node for node in untried if self._listed[node] == self._lists]
+        if self._symmetric and len(lists) == _MISSES:
+            found += [node for node in untried if all(node in listed for listed in lists)]
         return found[:_CANDIDATES]
 
     async def _same_list(self, name: NodeId, other: NodeId) -> bool:

@@ -109,9 +109,10 @@ def test_private_nodes_are_no_outage():
 
 
 @pytest.mark.parametrize("typed", ["VALJEAN", " Valjean", "Madeleine"])
-def test_a_start_under_another_id_is_the_same_node(typed, tmp_path):
+@pytest.mark.parametrize("page_size", [4, 50])
+def test_a_start_under_another_id_is_the_same_node(typed, page_size, tmp_path):
     lists = lesmis_lists()
-    oracle = Lists(lists | {typed: lists["Valjean"]})
+    oracle = Paged(lists | {typed: lists["Valjean"]}, page_size)
     result = crawler.estimate(oracle, typed, seed=1, db=tmp_path / "log.db")
     assert sizes(result) == sizes(crawler.replay(tmp_path / "log.db")) == ("exact", 77, 254)
     assert result.start == ["Valjean"]

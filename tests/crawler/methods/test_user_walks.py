@@ -28,7 +28,8 @@ async def metropolis(walker, lazy=0.0):
     while True:
         around = await walker.neighbours(node)
         drawn = around[walker.random.integers(len(around))]
-        if walker.random.random() < (1 - lazy) * len(around) / len(await walker.neighbours(drawn)):
+        odds = len(around) / len(await walker.neighbours(drawn))
+        if walker.random.random() < (1 - lazy) * min(odds, 1):
             node = drawn
         walker.step(node, weight=1)
 
