@@ -198,7 +198,7 @@ def test_a_message_names_the_option_that_settles_it(read, text, message, options
         ("Ann Lee chess\nBob Roy choir\nAnn Lee choir\n", "names with spaces"),
         ('node,friends\n1,"[2, 3]"\n2,"[1, 3]"\n', "list of nodes"),
         ("a b\nb #\n# a\n", "called #"),
-        (gzip.compress(b"1 2\n" * 1000)[:-9], "cut off"),
+        (gzip.compress(b"1 2\n" * 1000, mtime=0)[:-9], "cut off"),
     ],
     ids=lambda value: repr(value)[:30],
 )
