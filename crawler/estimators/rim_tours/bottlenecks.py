@@ -47,7 +47,8 @@ def _rim_leads_nowhere(pool: Pool) -> bool:
     A very large one allows few tours, but most of them go on.
     """
     beyond = fields(pool.sums)["nodes"][:, [UNCONFIRMED_RIM, BEYOND_RIM]].any(axis=1)
-    going_on = np.clip(_LEAST_TOURS, _LEAST_SHARE_GOING_ON * len(beyond), len(beyond) / 2)
+    count = len(pool.tours)
+    going_on = np.clip(_LEAST_TOURS, _LEAST_SHARE_GOING_ON * count, count / 2)
     return bool(beyond.sum() < _LEAST_TOURS and np.count_nonzero(pool.lengths > 1) < going_on)
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import crawler
 import oracles
+from oracles.paged import Offer, PagedMemoryOracle
 
 
 class Accounts:
@@ -167,3 +168,29 @@ def test_an_empty_subgroup_has_a_small_size_and_no_mean():
     assert (result["total(lang=xx)"].value, result["total(lang=xx)"].low) == (0, 0)
     assert 1 < result["total(lang=xx)"].high < 100
     assert "'age' has no value for a node with lang=xx" in str(result)
+
+
+def test_a_list_that_was_cut_short_gives_only_a_least_degree(tmp_path):
+    oracle = PagedMemoryOracle("followers:nodes=20000", Offer("cursor", page_size=20))
+    degrees, db = oracle.graph.degrees, tmp_path / "log.db"
+    result = crawler.estimate(oracle, max_requests=600, seed=1, mean="degree", top=5, db=db)
+    assert result["mean(degree)"].high == math.inf
+    assert (result.top.by, result.top.missing > 0.5) == ("degree, at least", True)
+    hubs = crawler.replay(db, where="degree>=1000")["total(degree>=1000)"]
+    assert hubs.low <= (degrees >= 1000).sum() <= hubs.high
+    record = crawler.open_run(db)
+    assert (
+        len(nx.node_connected_component(record.graph(), result.start[0])) == record.known.node_count
+    )
+
+
+def test_an_arc_counts_only_if_both_ends_list_it_that_way():
+    class Redirects:
+        traits = oracles.Traits(directions=("out", "in"))
+
+        async def page(self, node, direction, cursor):
+            lists = {"out": {"a": "b", "b": "c", "c": ""}, "in": {"a": "b", "b": "a", "c": "b"}}
+            return oracles.Page(list(lists[direction][node]))
+
+    result = crawler.estimate(Redirects(), "a", budget=99)
+    assert (result["arcs"].value, result["reciprocity"].value) == (2, 0)
