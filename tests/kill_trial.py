@@ -32,8 +32,9 @@ def trial(folder: Path, kills: int, walkers: int, seed: int = 1) -> Trial:
     settings = {"budget": QUERIES_PER_KILL * (kills + 1), "walkers": walkers, "seed": seed}
     clean, log = folder / "clean.db", folder / "killed.db"
     hardships = {"page_size": 10, "faults": FAULTS, "hang": 0.3, "latency": 0.002}
+    with oracles.MockApi(GRAPH, seed=seed, page_size=10) as api:
+        expected = crawler.estimate(api.oracle(), api.start, db=clean, **settings)
     with oracles.MockApi(GRAPH, seed=seed, **hardships) as api:
-        expected = crawler.estimate(oracles.MemoryOracle(GRAPH), api.start, db=clean, **settings)
         words = ["estimate", api.source, f"--start={api.start}", "--timeout=0.2"]
         words += [f"--{name}={value}" for name, value in settings.items()]
         lost = [0]

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from crawler.fetching.answers import HeldList
 from crawler.fetching.entering import enter, enter_list
 from crawler.fetching.fetcher import Fetcher
+from crawler.fetching.listing import stalls
 from crawler.settings import Settings
 from crawler.walking import asks
 from crawler.walking.asks import Ask, BatchAsk, CountsAsk, Entry, PageAsk
@@ -177,11 +178,12 @@ class AskQueue:
             elif (node, direction) not in lists:
                 entries.append((asks.LEFT_OUT, int(node), 0, 0, 0))
                 continue
-            elif isinstance(ask, BatchAsk):
-                entries.append((asks.PAGE, int(node), side, 0, requests))
+            elif isinstance(ask, PageAsk) and ask.sample:
+                entries.append((asks.SAMPLE, int(node), side, int(ask.number), requests))
             else:
-                kind = asks.SAMPLE if ask.sample else asks.PAGE
-                entries.append((kind, int(node), side, int(ask.number), requests))
+                first = int(ask.number) if isinstance(ask, PageAsk) else 0
+                for place in self._fetcher.places(lists[node, direction], first):
+                    entries.append((asks.PAGE, int(node), side, place, requests * (place == first)))
             requests = 0
         return entries
 
@@ -193,8 +195,8 @@ class AskQueue:
         entries: list[Entry] = []
         for (node, direction), held in lists.items():
             for place in sorted(held.replies):
-                entries.append((asks.PAGE, int(node), asks.DIRECTIONS.index(direction), place, 1))
-                page = held.page(place)
+                page, side = held.page(place), asks.DIRECTIONS.index(direction)
+                entries.append((asks.PAGE, int(node), side, place, int(not stalls(page))))
                 if page and len(page.ids) and page.cursor is not None:
                     return entries
         return []

@@ -99,7 +99,7 @@ class Attempt:
         await queue.finish()
         await self._needs.attend(last=True)
         if fetcher.remote:
-            await fetcher.outages.test(fetcher.probe_list, last=known.exhausted)
+            await fetcher.outages.test_at_end(fetcher.probe_list, known.exhausted)
             if known.exhausted and self._symmetric:
                 await check_renames(known, fetcher)
             self.point = replace(self.point, verified=known.exhausted)

@@ -14,7 +14,7 @@ from crawler.estimators.base import SIZES
 from crawler.fetching.adapters import entered
 from crawler.fetching.entering import enter_leftovers
 from crawler.fetching.fetcher import Fetcher
-from crawler.fetching.outages import IMPROBABLE, FalseAnswers
+from crawler.fetching.outages import FalseAnswers
 from crawler.fetching.sender import Halted
 from crawler.log.database import LogError
 from crawler.log.runs import Checkpoint, Position
@@ -76,7 +76,7 @@ class Crawl:
             job = replace(job, starts=[await self._resolve(name) for name in job.settings.start])
         while True:
             try:
-                await fetcher.outages.test(fetcher.probe_list, IMPROBABLE)
+                await fetcher.outages.test(fetcher.probe_list)
                 self._attempt = Attempt(job, fetcher, log, point, resuming)
                 return await self._attempt.run()
             except WalkChanged:

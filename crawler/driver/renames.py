@@ -69,10 +69,10 @@ class StartCheck:
             if known.nodes["listed"][start] or len(lists) > _MOST_MISSES:
                 self.unlisted.remove(start)
                 continue
-            name, own = known.names.ids[start], self._listed_by(start)
+            name, own = known.names.ids[start], self._listed_by(start) - {start}
             for node in (node for node in fresh if node in own and known.arcs_of(node)):
                 lists.append(self._listed_by(node))
-                if known.names.get(known.renamed.get(start, name)) in lists[-1]:
+                if start in known.renamed and known.names.get(known.renamed[start]) in lists[-1]:
                     raise Renamed({str(name): known.renamed[start]})
                 for other in self._candidates(name, lists):
                     self._tried.add(other)

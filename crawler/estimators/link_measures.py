@@ -8,6 +8,7 @@ from crawler.estimates import Estimate
 from crawler.estimators.columns import MISSING, Column
 from crawler.estimators.degrees import listed
 from crawler.estimators.listed_nodes import sums_by_group
+from crawler.estimators.sample import NO_LINKS
 from crawler.estimators.sample_estimator import (
     SampleEstimator,
     allowing_for_tails,
@@ -46,10 +47,7 @@ class SampledLinks:
     def __init__(self, known: KnownGraph, estimator: SampleEstimator) -> None:
         sample = estimator.sample
         if sample.arcs is None or sample.arc_weights is None or not len(sample.arcs):
-            raise InputError(
-                "this walk samples no links; the default method does if the measure is asked for"
-                " when the crawl begins"
-            )
+            raise InputError(NO_LINKS)
         self._known, self._estimator, self._weights = known, estimator, sample.arc_weights
         self.sources, self.targets = (known.arcs[end][sample.arcs] for end in ("source", "target"))
 

@@ -1,11 +1,17 @@
 """The weighted sample that a method hands over, behind every quantity but size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
+
+NO_LINKS = (
+    "this run has no sample of links, which needs the whole lists at both ends of them; the default"
+    " method reads lists whole if a measure of links is asked for when the crawl begins"
+)
 
 
 @dataclass(frozen=True)
@@ -36,3 +42,12 @@ def census(known: KnownGraph) -> Sample:
     arcs = known.confirmed_arcs()
     arcs = arcs[known.nodes["joined"][known.arcs["source"][arcs]] != 0]
     return Sample(nodes, np.ones((1, len(nodes))), arcs, np.ones((1, len(arcs))))
+
+
+def merged(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Each of the parts' nodes or arcs once, with the sum of its columns of weights."""
+    items, columns = np.unique(np.concatenate([part[0] for part in parts]), return_inverse=True)
+    weights = np.empty((len(parts[0][1]), len(items)))
+    for row in range(len(weights)):
+        weights[row] = np.bincount(columns, np.hstack([part[1][row] for part in parts]))
+    return items, weights

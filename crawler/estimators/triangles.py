@@ -4,6 +4,7 @@ import numpy as np
 
 from crawler.estimates import Estimate
 from crawler.estimators.degrees import counting, listed
+from crawler.estimators.sample import NO_LINKS
 from crawler.estimators.sample_estimator import SampleEstimator
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
@@ -16,10 +17,7 @@ def triangles(known: KnownGraph, estimator: SampleEstimator) -> dict[str, Estima
     Σ s/6, the transitivity is Σ s ÷ Σ (d − 1), and the clustering is Σ s/(d(d − 1)) ÷ Σ 1/d."""
     arcs, exact = estimator.sample.arcs, estimator.sample.exact
     if arcs is None:
-        raise InputError(
-            "this walk samples no links; the default method does if `triangles` is asked for"
-            " when the crawl begins"
-        )
+        raise InputError(NO_LINKS)
     shared, sources = shared_neighbours(known, arcs, exact), known.arcs["source"][arcs]
     degrees = counting(known, exact, sources, known.nodes["degree"][sources]).astype(float)
     corners = estimator.over_arcs(shared)

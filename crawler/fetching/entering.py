@@ -38,12 +38,13 @@ def enter(known: KnownGraph, answers: Answers, entry: Entry) -> None:
 
 def enter_list(known: KnownGraph, node: int, listing: Listing, lists: Iterable[HeldList]) -> None:
     """Enter the answer to an ask for a whole list, which `lists` were joined into."""
-    known.replies += listing.pages
+    replies = listing.pages - listing.stalled_pages
+    known.replies += replies
     known.queries += 2 if listing.lengths else 1
     for held in lists:
         held.release()
         if known.partial and (part := known.partial.get((node, held.direction))):
-            known.replies -= min(len(part.pages), listing.pages)
+            known.replies -= min(sum(map(bool, map(len, part.pages.values()))), replies)
             known.queries -= 1
     _enter_whole(known, node, listing)
 

@@ -1,14 +1,14 @@
 """Getting the replies that an ask needs: from an earlier run if it has them, or from the source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from crawler.fetching import adapters
 from crawler.fetching.answers import Answers, HeldList, is_blank
 from crawler.fetching.entering import NotFetched
-from crawler.fetching.listing import WAY_ROUND
-from crawler.fetching.outages import IMPROBABLE, OutageDetector
+from crawler.fetching.listing import WAY_ROUND, stalls
+from crawler.fetching.outages import OutageDetector
 from crawler.fetching.sender import Sender
 from crawler.log.pages import Lookup, encoded
 from crawler.log.writer import RunLog
@@ -17,7 +17,7 @@ from oracles.protocol import Direction, NodeId, Page, RequestKind, Traits
 
 _EMPTY_LISTS_TO_TEST = 5
 _TRIES_OF_AN_EMPTY_LIST = 4
-_PAGES_TO_A_PROBE = 10
+_PAGES_TO_A_PROBE = _MOST_STALLS = 10
 _BATCHES_BEFORE_GROWING = 8
 """A batch that was too heavy may have been a stray fault. If it was not, one request in nine is
 then spent on finding that out."""
@@ -90,9 +90,22 @@ class Fetcher:
         numbered = bool(traits.numbered_pages) and not traits.sampled_pages
         return numbered and place > 0 and not (held.listing and held.listing.broke_off)
 
+    def places(self, held: HeldList, place: int) -> Iterator[int]:
+        """The pages that answer an ask for one: itself, and the next for as long as they stall.
+        Each must be held before the next is drawn."""
+        yield place
+        if place >= 0 and not self._slices(held, place + 1):
+            for later in range(place + 1, place + 1 + _MOST_STALLS):
+                if not stalls(held.page(later - 1)):
+                    return
+                yield later
+
     async def page(self, held: HeldList, place: int) -> None:
-        if place in held.replies:
-            return
+        for each in self.places(held, place):
+            if each not in held.replies:
+                await self._one_page(held, each)
+
+    async def _one_page(self, held: HeldList, place: int) -> None:
         by_number, cursor = place < 0 or self._slices(held, place), None
         if place > 0 and not by_number:
             before = held.page(place - 1) if place - 1 in held.replies else None
@@ -121,7 +134,7 @@ class Fetcher:
                         self._good_batches = 0
                         self._batch = min(self._batch, (min(size, len(group)) + 1) // 2)
                         group = group if len(group[:size]) > 1 else group[1:]
-        for held in wanted:
+        for held in lists:
             await self.page(held, 0)
 
     async def _ask_batch(self, lists: Sequence[HeldList]) -> None:
@@ -139,7 +152,7 @@ class Fetcher:
                 suspect |= self._hold(held, 0, page)
         await self.sender.make_safe()
         if suspect:
-            await self.outages.test(self.probe_list, IMPROBABLE)
+            await self.outages.test(self.probe_list)
 
     async def counts(self, names: Sequence[NodeId]) -> None:
         """Look up those of these nodes that have not been looked up."""
@@ -247,7 +260,7 @@ class Fetcher:
         if self.remote:
             await self.sender.make_safe()
             if suspect:
-                await self.outages.test(self.probe_list, IMPROBABLE)
+                await self.outages.test(self.probe_list)
         return page
 
     async def _confirm_empty(self, held: HeldList, page: Page | None) -> Page | None:

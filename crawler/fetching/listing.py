@@ -22,11 +22,17 @@ def directions_to_ask(traits: Traits, links: str | None) -> tuple[Direction, ...
     return traits.directions
 
 
+def stalls(page: Page | None) -> bool:
+    """Whether a page has no ids and yet says that there are more. Some sources give such pages at
+    random, so they have no say in where a walk goes."""
+    return page is not None and page.cursor is not None and not len(page.ids)
+
+
 class Listing:
     """A list as far as it has been read. Once it is `finished`, `ids` are all of it, or are none
     if `left_out` gives a reason."""
 
-    pages = 0
+    pages = stalled_pages = 0
     ids: Sequence[NodeId] = ()
     cursor: str | None = None
     finished = False
@@ -79,6 +85,7 @@ class Listing:
             self._distinct: set[NodeId] = set()
             self._cursors: set[str | None] = set()
             self.ids = self._gathered
+        self.stalled_pages += stalls(page)
         before = len(self._distinct)
         self._distinct.update(page.ids)
         self._idle = 0 if len(self._distinct) > before else self._idle + 1
@@ -116,6 +123,7 @@ def neighbours_from(sides: Sequence[Listing], links: str | None) -> Listing:
     joined = Listing(sides[0].node, "any", None, False)
     joined.finished, joined.mutual_only = True, links == "mutual"
     joined.pages = sum(side.pages for side in sides)
+    joined.stalled_pages = sum(side.stalled_pages for side in sides)
     joined.page_size = next((side.page_size for side in sides if side.page_size), None)
     joined.annotated = [pair for side in sides for pair in side.annotated]
     joined.left_out = next((side.left_out for side in sides if side.left_out), None)

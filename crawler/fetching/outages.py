@@ -10,7 +10,11 @@ IMPROBABLE = 1e-6
 one crawl of a million lists, and on one with no private nodes an outage shows in three replies."""
 
 _UNLIKELY = 1e-3
-"""A streak with a smaller chance is tested before the run ends."""
+"""A streak with a smaller chance is tested before a run says that it has read everything."""
+
+_FALSE_ALARMS = 0.01
+"""Any other run ends by testing the streaks that a sound source gives in this share of runs. A
+shorter one is lost among the source's private nodes."""
 
 Probe = Callable[[HeldList], Awaitable[Page | None]]
 
@@ -81,7 +85,11 @@ class OutageDetector:
     def streaks(self, below: float) -> list[Streak]:
         return [s for s in (*self._unlikely, self._streak) if s.chance < below]
 
-    async def test(self, probe: Probe, below: float = _UNLIKELY, last: bool = False) -> None:
+    async def test_at_end(self, probe: Probe, exhausted: bool) -> None:
+        below = _UNLIKELY if exhausted else _FALSE_ALARMS / max(self._lists, 1)
+        await self.test(probe, below, exhausted)
+
+    async def test(self, probe: Probe, below: float = IMPROBABLE, last: bool = False) -> None:
         """Test each streak whose chance is `below` this, and with `last` the present one and the
         empty lists as well.
 

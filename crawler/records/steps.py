@@ -14,7 +14,7 @@ from crawler.walking.known import KnownGraph
 from crawler.walking.tour_kernel import holding_times
 
 _CODECS = {path.CODEC: path.unpack, tours.CODEC: tours.unpack}
-TOURING = ("tours", "rim-tours")
+TOURING = ("tours", "rim-tours", "paged-tours")
 OUTCOMES = ("moved", "stayed", "refused")
 
 
@@ -63,7 +63,7 @@ def tour_columns(
     """Batches of a run's tours, if its walk makes any. With a seed, their exponential times too."""
     if walk == "tours":
         yield from _from_home(known, stretches, clock_seed)
-    elif walk == "rim-tours":
+    elif walk in TOURING:
         yield _from_rim(stretches)
 
 

@@ -125,7 +125,7 @@ class BehindGiants:
         reachable = weights @ (classes * (1 - named[:, None]))
         hits = weights @ ((to_giants + missed * unchecked - named * degrees) * (classes @ lean))
         trials = reachable @ (lean * each)
-        chance, odds = quotient(hits, trials, 0), 0 * reachable
+        chance, odds = quotient(hits, trials, 0), np.zeros_like(reachable)
         for _ in range(30):  # expectation and maximisation, the stranded being the missing data
             stranding = np.minimum(chance, _MOST_CHANCE)[:, None] ** each
             odds = stranding / (1 - stranding)

@@ -11,6 +11,7 @@ from crawler.estimators.bounds import rounded_up, unseen_links
 from crawler.estimators.intervals import jackknife, of_share
 from crawler.estimators.paged import rows
 from crawler.estimators.paged.giants import Assumed
+from crawler.estimators.paged.link_sample import weighted_arcs
 from crawler.estimators.paged.network import NetworkCounts
 from crawler.estimators.paged.scored import ScoredVisits
 from crawler.estimators.paged.weighting import weighted_nodes
@@ -169,7 +170,15 @@ class PagedTours(Estimator):
 
     def sample(self) -> Sample | None:
         found = self._findings()
-        return weighted_nodes(self.known, found.counts, self._stretch(found)) if found else None
+        if found is None:
+            return None
+        counts = found.counts
+        sample = weighted_nodes(self.known, counts, self._stretch(found))
+        if self.settings.needs_links:
+            edges = counts.links.amounts * (1 - counts.reciprocity() / 2)
+            if links := weighted_arcs(self.known, counts.reach, edges):
+                return replace(sample, arcs=links[0], arc_weights=links[1])
+        return sample
 
     def counts(self) -> dict[str, int]:
         return {"tours": self.trace.table("tours", rows.TOUR).count}

@@ -11,6 +11,7 @@ and Wretman, 1992, "Model Assisted Survey Sampling"):
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -158,7 +159,17 @@ class Reach:
     @cached_property
     def outer_links(self) -> Array:
         """Links that have both ends on the rim or among the unseen."""
-        return self._ends(self._live_ends, *_TO_ZONE) / 2
+        links: Array = self.outer_links_by_unseen_ends.sum(axis=0)
+        return links
+
+    @cached_property
+    def outer_links_by_unseen_ends(self) -> Array:
+        """A row for those of them with no unseen end, with one, and with two."""
+        links = np.zeros((3, len(self._prior)))
+        for source, target in product(_TO_ZONE, repeat=2):
+            ends = self.scales[source] * self._live_ends(source, target)
+            links[(source == UNSEEN) + (target == UNSEEN)] += ends / 2
+        return links
 
     @cached_property
     def rim_listings(self) -> tuple[Array, Array]:

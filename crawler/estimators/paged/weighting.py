@@ -4,8 +4,8 @@ import numpy as np
 
 from crawler.estimators.paged.network import NetworkCounts
 from crawler.estimators.paged.rows import UNSEEN
-from crawler.estimators.paged.scored import quotient
-from crawler.estimators.sample import Sample
+from crawler.estimators.paged.scored import ScoredVisits, quotient
+from crawler.estimators.sample import Sample, merged
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
@@ -22,42 +22,42 @@ def weighted_nodes(known: KnownGraph, counts: NetworkCounts, stretch: float) -> 
     parts = [_core(known, counts), _giants(known, counts)]
     for zone, size in ({UNSEEN: reach.unseen_nodes} | reach.rim_nodes).items():
         chosen = np.flatnonzero(visited & (visits["zone"] == zone))
-        parts.append(
-            (visits["node"][chosen], _scaled(scored.rows(scored.with_sides, chosen), size))
-        )
+        parts.append((visits["node"][chosen], scaled(scored.rows(scored.with_sides, chosen), size)))
     alike = np.flatnonzero(counts.behind.likes)
     signs = np.r_[0, (-1.0) ** np.arange(scored.block_count)] / np.sqrt(scored.block_count)
     size = np.maximum(stranded.amounts + signs * (stranded.below + stranded.above) / 4, 0)
     weights = reach.node_weights(alike) * counts.behind.likes[alike]
-    parts.append((visits["node"][alike], _scaled(weights, size)))
+    parts.append((visits["node"][alike], scaled(weights, size)))
 
-    nodes, columns = np.unique(np.concatenate([part[0] for part in parts]), return_inverse=True)
-    weights = np.empty((len(size), len(nodes)))
-    for row in range(len(size)):
-        weights[row] = np.bincount(columns, np.hstack([part[1][row] for part in parts]))
-    return Sample(nodes, _scaled(weights, counts.nodes.amounts), stretch=stretch)
+    nodes, weights = merged(parts)
+    return Sample(nodes, scaled(weights, counts.nodes.amounts), stretch=stretch)
 
 
-def _scaled(weights: Array, sizes: Array) -> Array:
-    scaled: Array = weights * quotient(sizes, weights.sum(axis=1), 0)[:, None]
-    return scaled
+def scaled(weights: Array, sizes: Array) -> Array:
+    """Each row of `weights`, made to add up to its size."""
+    rescaled: Array = weights * quotient(sizes, weights.sum(axis=1), 0)[:, None]
+    return rescaled
+
+
+def since_read(scored: ScoredVisits, places: Array) -> Array:
+    """The share of the tours' weight that began after the answers at these `places`."""
+    draws = np.flatnonzero(scored.draws)
+    draws = draws[np.argsort(scored.tours["stage"][draws], kind="stable")]
+    since = np.cumsum(scored.rows(scored.draws, draws)[:, ::-1], axis=1)[:, ::-1]
+    shares: Array = since[:, np.searchsorted(scored.stage("answers")[draws], places, "right")]
+    return shares
 
 
 def _core(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
     """A node of the core counts in full in each tour that began since it was read."""
     scored = counts.reach.scored
-    draws = np.flatnonzero(scored.draws)
-    draws = draws[np.argsort(scored.tours["stage"][draws], kind="stable")]
-    since = np.cumsum(scored.rows(scored.draws, draws)[:, ::-1], axis=1)[:, ::-1]
-    answers = scored.stage("answers")[draws]
-    nodes = np.array(known.answered[: int(answers[-1])], np.int32)
+    nodes = np.array(known.answered[: int(scored.stage("answers").max())], np.int32)
     arcs = known.arcs[: known.arc_count]
     live = np.bincount(
         arcs["source"][arcs["twin"] != np.arange(len(arcs))], minlength=known.node_count
     )
     places = np.flatnonzero(live[nodes])
-    weights = since[:, np.searchsorted(answers, places, "right")]
-    return nodes[places], _scaled(weights, scored.known("core"))
+    return nodes[places], scaled(since_read(scored, places), scored.known("core"))
 
 
 def _giants(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
@@ -69,4 +69,4 @@ def _giants(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
     giants = unread & (reports[: known.node_count].clip(0).sum(axis=1) > latest["cap"])
     giants[[node for node, _ in known.partial]] = True
     nodes = np.flatnonzero(giants & unread & (counts.giants[0] > 0))
-    return nodes, _scaled(np.ones((len(counts.giants), len(nodes))), counts.giants)
+    return nodes, scaled(np.ones((len(counts.giants), len(nodes))), counts.giants)

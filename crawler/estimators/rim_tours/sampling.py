@@ -7,7 +7,7 @@ import numpy as np
 from crawler.estimators.rim_tours.bounds import stretch
 from crawler.estimators.rim_tours.pooling import Pool, leaving_out
 from crawler.estimators.rim_tours.visits import CONFIRMED_RIM
-from crawler.estimators.sample import Sample, census
+from crawler.estimators.sample import Sample, census, merged
 from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
@@ -91,8 +91,6 @@ class Sampler:
 
     def _merged(self, parts: list[Part]) -> Part:
         """Each item once, with the sum of its weights, at the scale of the estimated size."""
-        items, columns = np.unique(np.concatenate([p.items for p in parts]), return_inverse=True)
-        weights = np.empty((len(self._scale), len(items)))
-        for row, scale in enumerate(self._scale):
-            weights[row] = scale * np.bincount(columns, np.hstack([p.weights[row] for p in parts]))
+        items, weights = merged(parts)
+        weights *= self._scale[:, None]
         return Part(items, weights)

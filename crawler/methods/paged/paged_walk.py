@@ -128,6 +128,8 @@ class PagedWalk(Walk):
             if self.traits.counts_batch and not self.known.has_counts:
                 yield from self._look_up_hubs(stage)
             yield from self._read_giants(stage)
+            if not stage.row["home"]:  # these cost nothing, and the network is then read whole
+                yield from (n for n in sorted(self.known.hidden) if not self._lists.is_whole(n))
 
     def _look_up_hubs(self, stage: Stage) -> Task[None]:
         """Also looks up some nodes that were read whole, until the counts can be judged."""
@@ -198,7 +200,7 @@ class PagedWalk(Walk):
                 yield ask
                 allowed, self._giant_pages = allowed - 1, self._giant_pages + 1
                 if part := known.partial.get((node, ask.direction)):
-                    page = part.pages.get(ask.number, giants[:0])
+                    page = part.pages.get(part.next_page - 1, giants[:0])
                     notes.notes["from_giant"][page[page >= met]] = True
                 heapq.heappush(heap, turn(node, count))
             elif idle and lists.is_broken(node):

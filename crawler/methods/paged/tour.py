@@ -130,8 +130,8 @@ class Tours:
             weights = Weights(to_home, 1 / weight, branching, promised, goal == _HOME)
             self._record(stage, tour, arrival, node, view, weights)
             self._learn(stage, zone, view, outward, weights)
-            for place in chosen:
-                yield from self._side_visit(stage, tour, node, view, place)
+            for side in chosen:
+                yield from self._side_visit(stage, tour, node, view, side)
             if goal == _HOME or not steps_left:
                 return
 

@@ -22,7 +22,12 @@ def test_estimate_resume_replay_runs_and_export(tmp_path):
     assert (first["run"], first["stop_reason"], first["cost"]["queries"]) == (1, "budget", 9)
     assert first["estimates"]["nodes"]["high"] is None
     whole = printed("resume", "--budget", "100")
-    assert whole["estimates"]["edges"] == {"value": 254, "low": 254, "high": 254}
+    assert whole["estimates"]["edges"] == {
+        "value": 254,
+        "low": 254,
+        "high": 254,
+        "standard_error": 0,
+    }
     assert printed("replay")["estimates"] == whole["estimates"]
     assert printed("runs")["runs"][0]["cost"]["requests"] == 77
     assert "exhausted" in walkcensus("runs", cwd=tmp_path).stdout

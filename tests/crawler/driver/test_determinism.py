@@ -48,7 +48,8 @@ def test_latency_changes_nothing_and_queries_are_what_the_oracle_saw(method, sto
     options = {"start": [0], "method": method, "seed": 3, "walkers": 12, **stop}
     first, second = (crawler.estimate(oracle, **options) for oracle in (prompt, slow))
     assert outcome(first) == outcome(second)
-    assert first.cost.queries == len(slow.asked) == len(set(slow.asked)) <= stop.get("budget", 1500)
+    assert first.cost.queries == len(set(slow.asked)) <= stop.get("budget", 1500)
+    assert first.cost.queries <= second.cost.requests == len(slow.asked) < first.cost.queries + 30
     assert first.cost.steps <= stop.get("steps", 10**8)
     assert 1 < slow.most_in_flight <= 12
 

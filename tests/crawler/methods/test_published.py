@@ -48,7 +48,7 @@ def test_replay_scores_a_walk_by_another_method(tmp_path):
     direct = crawler.estimate(Lists(LISTS), method="induced-edges", **options)
     replayed = crawler.replay(db, method="induced-edges")
     assert (replayed.estimates, replayed.cost.requests) == (direct.estimates, 0)
-    with pytest.raises(oracles.InputError, match="mh cannot score the walk that nbrw made"):
+    with pytest.raises(oracles.InputError, match="mh cannot score the walk that was made"):
         crawler.replay(db, method="mh")
 
 

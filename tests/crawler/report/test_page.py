@@ -133,7 +133,7 @@ def test_an_anonymous_copy_names_nobody(logged, db, tmp_path):
     ("error", "fail_at", "expected"),
     [
         (None, 0, ["the start has not been read", "This run failed", "the token expired"]),
-        (None, 3, ["the start has not been read", "further pages 2"]),
+        (None, 3, ["This run failed", "the token expired", "Lower bound only"]),
         (asyncio.CancelledError(), 60, ["This run was interrupted", "Nodes against requests"]),
     ],
 )
@@ -146,8 +146,9 @@ def test_a_run_that_broke_off(db, error, fail_at, expected):
 
 def test_a_run_whose_requests_ran_out_within_its_start(db):
     with contextlib.suppress(oracles.OracleError):
-        crawler.estimate(Paged(lesmis_lists(), 5), "Valjean", db=db, max_requests=2)
-    assert "has not been read. This run stopped because the budget of requests" in report(db)
+        crawler.estimate(Paged(lesmis_lists(), 5), "Valjean", db=db, max_requests=2, method="nbrw")
+    assert "whose list is not yet read" in report(db)
+    assert "because the budget of requests" in report(db)
 
 
 def test_a_killed_run_is_replayed_if_short_and_else_provisional(logged, db, monkeypatch):
