@@ -56,7 +56,7 @@ def variance(sums: Array) -> float:
 
 class BehindGiants:
     """`stranded` are the nodes that were out of reach, and `links` all links that the tours do not
-    count: those of the stranded, and those between giants."""
+    count: those of the stranded, and those `between` giants."""
 
     def __init__(self, reach: Reach) -> None:
         self._reach, self._scored, visits = reach, reach.scored, reach.visits
@@ -76,7 +76,7 @@ class BehindGiants:
         )
         among = self._share_between_giants()
         between = Assumed.within((to_counted + to_others) * among / (1 - among) / 2, _BETWEEN_RANGE)
-        self._between = between.amounts
+        self.between = between.amounts
         self.stranded = Assumed(
             nodes, nodes[0] * _MODEL_BELOW, nodes[0] * _MODEL_ABOVE + _NAMED_ABOVE * named
         )
@@ -93,7 +93,7 @@ class BehindGiants:
         ends = 2 * (
             reach.outer_links[0] + scored.known("core_links")[0] + to_counted[0] + to_others[0]
         )
-        pockets = _POCKETS * reach.unseen_nodes[0] * 2 * self._between[0] / max(ends, 1)
+        pockets = _POCKETS * reach.unseen_nodes[0] * 2 * self.between[0] / max(ends, 1)
         self.stranded = self.stranded._replace(above=self.stranded.above + pockets)
         self.links = self.links._replace(
             above=self.links.above
@@ -184,9 +184,9 @@ class BehindGiants:
             nodes, np.hypot(below / degree[0], fewer), np.hypot(above / degree[0], more)
         )
         among = quotient(left - links, volume, 0).clip(0, _MOST_BETWEEN)
-        self._between = (left - links).clip(0) / 2
+        self.between = (left - links).clip(0) / 2
         others = Assumed.within(to_others * among / (1 - among) / 2, _BETWEEN_RANGE)
-        self._between += others.amounts
+        self.between += others.amounts
         self.links = Assumed(
             (left + links) / 2 + others.amounts,
             np.hypot(below / 2, others.below) + count_error,

@@ -25,6 +25,8 @@ _LARGEST_BLOCK = 1.5
 _OPEN_AT_ALLOWANCE, _WIDENING = 1 / 3, 0.4
 _OPEN_AT_LOST = 0.5
 _STRETCH = 1.1
+_MOST_GIANTS, _MOST_BETWEEN_GIANTS = 0.15, 0.45
+"""Shares of the nodes and of the links. Past them, bounded intervals missed on dense networks."""
 _LINK_WEIGHT = 0.4  # as for rim tours
 _WORTH_A_NOTE = 0.001
 
@@ -74,6 +76,13 @@ class Findings:
         )
         load = float(max(used / _OPEN_AT_ALLOWANCE, lost / _OPEN_AT_LOST)) ** 2
         return 1 + _WIDENING * load / (1 - load) if load < 1 else math.inf
+
+    def is_cut_up(self) -> bool:
+        """Whether there are so many giants that the nodes between them may not hang together."""
+        counts = self.counts
+        giants = counts.giants[0] / counts.nodes.amounts[0]
+        between = counts.behind.between[0] / counts.links.amounts[0]
+        return bool(giants > _MOST_GIANTS or between > _MOST_BETWEEN_GIANTS)
 
     def open_giants(self) -> int:
         """The lists that are unfinished, with nothing to say how long they are."""
@@ -149,7 +158,7 @@ class PagedTours(Estimator):
         down = max(math.hypot(multiple * error, less), slack)
         up = max(math.hypot(multiple * upward, math.log1p(counted.above / value)), slack)
         high = max(raw.amounts[0], value) * math.exp(min(up + found.rise, 100)) * found.widening()
-        high = math.inf if found.open_giants() else high
+        high = math.inf if found.open_giants() or found.is_cut_up() else high
         return Estimate(float(value), float(value * math.exp(-down)), float(high), value * error)
 
     def _mean_degree(self, found: Findings, edges: Assumed) -> Estimate:
@@ -161,6 +170,8 @@ class PagedTours(Estimator):
             for a, b in ((nodes.above, edges.below), (nodes.below, edges.above))
         )
         value = math.exp(logs[0])
+        if found.is_cut_up():
+            return Estimate(value, min(value, 2), math.inf, value * error)
         estimate = Estimate(value, value / math.exp(down), value * math.exp(up), value * error)
         # Any number of nodes with one link each may lie behind a list of unknown length.
         return replace(estimate, low=min(estimate.low, 2)) if found.open_giants() else estimate
@@ -200,6 +211,11 @@ class PagedTours(Estimator):
             notes.append(
                 f"There is no upper bound while a long list is unfinished ({count:,} now) and the"
                 " source gives no length for it that whole lists have borne out."
+            )
+        elif found.is_cut_up():
+            notes.append(
+                "There is no upper bound, because too much of this network has lists that are too"
+                " long for so few requests."
             )
         return notes
 

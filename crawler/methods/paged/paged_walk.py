@@ -27,6 +27,9 @@ bound the size, and otherwise the second."""
 _MOSTLY_STRANDED, _MOST_GIANT_SHARE = 0.5, 0.7
 _USUAL_COST, _CAP_FACTORS, _PRIOR_LISTS = 2.8, (0.5, 3.5), 20
 """The cap is multiplied by (2.8 ÷ the pages read for each node)², within these bounds."""
+_MOST_GIANTS, _PRIOR_NODES, _LONGEST_LIST = 0.04, 5, 0.05
+"""The cap is raised until giants seem to be 4% of the nodes, or a list takes 5% of the requests."""
+_LAW_SAMPLE = 4000
 _HUB_LOOKUPS = 0.02
 """The share of requests that goes to the counts of the nodes listed most often."""
 _PROBING_TOURS, _PARTLY_BATCHED_TOURS = 6, 16
@@ -100,7 +103,8 @@ class PagedWalk(Walk):
 
     def _cap(self) -> int:
         """The most links that are read of one node. It grows with the run, so that all lists are
-        read in the end, and is higher where lists have proved cheap."""
+        read in the end, and is higher where lists have proved cheap, or where so many nodes would
+        be giants that tours could not get round them."""
         known, size = self.known, self._lists.page_size
         pages = _CAP_PER_ROOT * math.sqrt(known.replies / self._batch)
         if self._batch < _LARGE_BATCH:
@@ -108,7 +112,28 @@ class PagedWalk(Walk):
             spent = known.replies - self._queue.lookups - nodes * (len(self.traits.directions) - 1)
             cost = max((spent + _USUAL_COST * _PRIOR_LISTS) / (nodes + _PRIOR_LISTS), 1)
             pages = max(pages * np.clip((_USUAL_COST / cost) ** 2, *_CAP_FACTORS), _LEAST_CAP)
-        return min(max(int(pages), 1) * size, _NO_CAP) if size else _NO_CAP
+        if not size:
+            return _NO_CAP
+        pages, (degrees, nodes) = max(int(pages), 1), self._degree_law()
+        most = _MOST_GIANTS * (nodes.sum() + _PRIOR_NODES / size)
+        while pages < _LONGEST_LIST * known.replies and nodes[degrees > pages * size].sum() > most:
+            pages = math.ceil(1.3 * pages)
+        return min(pages * size, _NO_CAP)
+
+    def _degree_law(self) -> tuple[Array, Array]:
+        """Some degrees, and in proportion how many nodes each stands for. Links lead to a node in
+        proportion to its degree. Without counts, an unfinished list is taken to be half read."""
+        known, lists = self.known, self._lists
+        met: Array | int = 1
+        if not (self._stages.count and self._stage.policy.counts.usable):
+            halves = np.array([lists.entries_read(node) for node in self._planner.begun], int)
+            degrees = np.r_[known.nodes["degree"][known.answered], 2 * halves]
+        elif known.has_counts:
+            some = slice(0, known.node_count, known.node_count // _LAW_SAMPLE + 1)
+            degrees, met = lists.counts(some), known.nodes["listed"][some]
+        else:
+            degrees = lists.counts(np.flatnonzero(known.counts[: known.node_count, 0] > 0))
+        return degrees, met * (degrees > 0) / degrees.clip(1)
 
     def _next_stage(self) -> Stage:
         policy = self._planner.policy(self._cap(), self._can_sample)
