@@ -44,7 +44,7 @@ NODE = np.dtype(
 )
 ARC = np.dtype([(name, np.int32) for name in ("source", "target", "twin", "earlier")], align=True)
 _TALLY = np.dtype(
-    [(name, np.int64) for name in ("answers", "arcs", "open", "nodes", "links", "dead")]
+    [(name, np.int64) for name in ("answers", "arcs", "open", "nodes", "links", "pairs", "dead")]
 )
 
 
@@ -156,7 +156,7 @@ class KnownGraph:
         """The nodes and links listed so far, all of which count if no link is dead."""
         if self.beyond_target:
             return self.proved()
-        return self.node_count, self.arc_count - self.proved()[1]
+        return self.node_count, self.arc_count - int(self._tally[0]["pairs"])
 
     def degrees(self, nodes: Array) -> Array:
         """Each list's length if it was read whole, or else as reported; negative if unknown.
@@ -248,6 +248,7 @@ def _add(
             outward = lister.spare  # the latest arc to the lister that has no twin yet
             lister.spare = arcs[outward].earlier
             arcs[inward].twin, arcs[outward].twin = outward, inward
+            tally.pairs += 1
             reached |= lister.joined != 0
         else:
             arcs[inward].twin = inward

@@ -24,15 +24,20 @@ from crawler.walking.arrays import Array
 _LOW_DEGREE = 16
 _LEAN = 1.0
 _MOST_CHANCE = 0.8
-_MODEL_BELOW, _MODEL_ABOVE, _NAMED_ABOVE, _MODEL_ERROR = 0.5, 0.8, 0.3, 0.5
+_MODEL_BELOW, _MODEL_ABOVE, _MODEL_ERROR = 0.5, 0.8, 0.5
+_NAMED_BELOW, _NAMED_ABOVE = 0.15, 0.3
+"""The range of the stranded is these shares of those that the model adds, and of those named."""
 _LEAF_EXCESS = 0.5
 """Nodes of degree 1 favour giants a little more than the others, from which p is learnt."""
 _BETWEEN_GIANTS, _BETWEEN_RANGE = 0.5, (0.3, 2.5)
 """Giants link to giants about half as often as the largest nodes under the cap do."""
-_PRIOR_HUBS, _MOST_BETWEEN = 4, 0.7
+_PRIOR_HUBS, _MOST_BETWEEN = 2, 0.7
 _POCKETS = 2.0
 _CONFLICT = 2.5
 """Counts overrule the model when the two differ by this many standard errors."""
+_BETWEEN_EXCESS = 4
+"""They must also differ by this multiple of the links expected between giants. In a network of
+tight communities those were four times as many as expected."""
 _DEGREE_RANGE = 1.3
 _COUNT_ERROR = 0.3
 """This share of any correction to the counts is taken as its error."""
@@ -78,7 +83,9 @@ class BehindGiants:
         between = Assumed.within((to_counted + to_others) * among / (1 - among) / 2, _BETWEEN_RANGE)
         self.between = between.amounts
         self.stranded = Assumed(
-            nodes, nodes[0] * _MODEL_BELOW, nodes[0] * _MODEL_ABOVE + _NAMED_ABOVE * named
+            nodes,
+            _MODEL_BELOW * nodes[0] + _NAMED_BELOW * named,
+            _MODEL_ABOVE * nodes[0] + _NAMED_ABOVE * named,
         )
         own = Assumed(
             nodes * degree, self.stranded.below * degree[0], self.stranded.above * degree[0]
@@ -113,7 +120,7 @@ class BehindGiants:
         weights, degrees, to_giants = reach.node_weights(low), degrees[low], self._to_giants[low]
         # Without counts some giants are not yet known. The link just tried is known for what it is.
         visits, sources = reach.visits[low], reach.visits["source_degree"]
-        missed = reach.giant_share_of_tries((sources > 1) & (sources <= _LOW_DEGREE))
+        missed = reach.share_to_unknown_giants((sources > 1) & (sources <= _LOW_DEGREE))[low]
         blind, tried = ~visits["probed"], visits["came"] != rows.DRAW
         unchecked = blind * (self._unchecked[low] - tried).clip(0)
         to_giants = np.minimum(to_giants + blind * (visits["outcome"] == rows.FOUND_GIANT), degrees)
@@ -140,7 +147,7 @@ class BehindGiants:
     def _share_between_giants(self) -> Array:
         least = self._scored.stage("cap") / 3
         large = self._readable & (self._degrees > least)
-        missed = self._reach.giant_share_of_tries(self._reach.visits["source_degree"] > least)
+        missed = self._reach.share_to_unknown_giants(self._reach.visits["source_degree"] > least)
         to_giants = self._to_giants + missed * self._unchecked
         share = self._scored.ratio(large * to_giants, large * self._degrees, 0)
         latest, factor = self._scored.stages[-1], _BETWEEN_GIANTS
@@ -165,17 +172,19 @@ class BehindGiants:
         gap = left - between - modelled
         by_counts = variance(left) + between[0] ** 2 + count_error**2
         by_model = variance(modelled) + (_MODEL_ERROR * modelled[0]) ** 2
-        conflict = gap[0] > _CONFLICT * np.sqrt(by_counts + by_model)
+        surplus = gap[0] - _CONFLICT * np.sqrt(by_counts + by_model)
         if not latest["sound_counts"]:
-            excess = float(gap[0] + _CONFLICT * np.sqrt(by_counts)) if conflict else 0.0
+            excess = float(gap[0] + _CONFLICT * np.sqrt(by_counts)) if surplus > 0 else 0.0
             self.stranded = self.stranded._replace(above=self.stranded.above + excess)
             self.links = self.links._replace(above=self.links.above + excess)
             return
+        conflict = surplus > _BETWEEN_EXCESS * between[0]
         pull = 1.0 if conflict else by_model / (by_model + by_counts + 1e-12)
         links = np.maximum(modelled + pull * gap, 0)
         doubt = 2 * pull * np.hypot(between[0], count_error)
         below = np.hypot((1 - pull) * self.stranded.below * degree[0], doubt)
         above = np.hypot((1 - pull) * self.stranded.above * degree[0], doubt)
+        above += 0 if conflict else max(surplus, 0)
         nodes = links / degree
         # Counts tell links and not nodes, and the stranded that were met are no fair sample.
         fewer = pull * nodes[0] * (1 - 1 / _DEGREE_RANGE)

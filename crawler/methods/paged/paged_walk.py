@@ -29,6 +29,8 @@ _USUAL_COST, _CAP_FACTORS, _PRIOR_LISTS = 2.8, (0.5, 3.5), 20
 """The cap is multiplied by (2.8 ÷ the pages read for each node)², within these bounds."""
 _MOST_GIANTS, _PRIOR_NODES, _LONGEST_LIST = 0.04, 5, 0.05
 """The cap is raised until giants seem to be 4% of the nodes, or a list takes 5% of the requests."""
+_MOST_BATCHED_GIANTS = 0.15
+"""A later page costs as much as a whole batch of first ones."""
 _LAW_SAMPLE = 4000
 _HUB_LOOKUPS = 0.02
 """The share of requests that goes to the counts of the nodes listed most often."""
@@ -115,7 +117,8 @@ class PagedWalk(Walk):
         if not size:
             return _NO_CAP
         pages, (degrees, nodes) = max(int(pages), 1), self._degree_law()
-        most = _MOST_GIANTS * (nodes.sum() + _PRIOR_NODES / size)
+        share = _MOST_GIANTS if self._batch < _LARGE_BATCH else _MOST_BATCHED_GIANTS
+        most = share * (nodes.sum() + _PRIOR_NODES / size)
         while pages < _LONGEST_LIST * known.replies and nodes[degrees > pages * size].sum() > most:
             pages = math.ceil(1.3 * pages)
         return min(pages * size, _NO_CAP)
