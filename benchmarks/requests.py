@@ -3,6 +3,7 @@
 python -m benchmarks.requests errors GRAPH... [--api KIND...] [--requests N...] [--rival CSV]
 python -m benchmarks.requests rivals GRAPH...   the same, beside methods that read lists whole
 python -m benchmarks.requests cost   GRAPH...   the requests at which 90% of runs are within 10%
+python -m benchmarks.requests defaults GRAPH... how often runs that are given no stop miss
 python -m benchmarks.requests top    GRAPH...   how many of the 100 nodes of highest degree it finds
 python -m benchmarks.requests speed  GRAPH...   the time and memory of one run
 
@@ -134,6 +135,18 @@ def cost(options: argparse.Namespace) -> None:
             print(f"{name}  {api}  {requests:,.0f} requests  {within:.0%} within 10%", flush=True)
 
 
+def defaults(options: argparse.Namespace) -> None:
+    for name, graph in graphs(options):
+        truth = crawler.truth(graph)["nodes"]
+        for api in options.api:
+            found = [result["nodes"] for result in runs(graph, api, options)]
+            missed = sum(not nodes.low <= truth <= nodes.high for nodes in found)
+            bounded = sum(nodes.bounded for nodes in found)
+            print(
+                f"{name}  {api}  {missed} missed and {bounded} bounded of {len(found)}", flush=True
+            )
+
+
 def top(options: argparse.Namespace) -> None:
     for name, graph in graphs(options):
         degrees = (graph.reversed if graph.directed else graph).degrees
@@ -157,7 +170,9 @@ def speed(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    commands = {command.__name__: command for command in (errors, rivals, cost, top, speed)}
+    commands = {
+        command.__name__: command for command in (errors, rivals, cost, defaults, top, speed)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

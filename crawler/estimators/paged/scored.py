@@ -25,7 +25,9 @@ class ScoredVisits:
         before = np.cumsum(lengths) - lengths
         burn_in = min(max(_BURN_IN * len(visits), _LEAST_BURN_IN), _MOST_BURN_IN * len(visits))
         burn_in = max(burn_in, dropped * len(visits))
-        self.visits = visits = visits[before[visits["tour"]] >= burn_in]
+        self.is_scored = before >= burn_in
+        """An entry for each tour."""
+        self.visits = visits = visits[self.is_scored[visits["tour"]]]
         self.stages, self.tours = stages, tours[visits["tour"]]
         places = (before[visits["tour"]] - burn_in) * _BLOCKS // max(len(visits), 1)
         self.blocks = np.unique(places, return_inverse=True)[1]

@@ -1,12 +1,15 @@
 """Rim tours as the driver sees their estimates."""
 
+import numpy as np
+
 from crawler.estimators.base import SIZES, Estimator
+from crawler.estimators.bottlenecks import TourHistory, last_times, sign_of_bottleneck
 from crawler.estimators.bounds import unread_giant, unseen_links
 from crawler.estimators.rim_tours import bounds
-from crawler.estimators.rim_tours.bottlenecks import sign_of_bottleneck
 from crawler.estimators.rim_tours.pooling import Pool
 from crawler.estimators.rim_tours.sampling import Sampler
-from crawler.estimators.rim_tours.visits import TOUR, VISIT
+from crawler.estimators.rim_tours.totals import counts, fields
+from crawler.estimators.rim_tours.visits import BEYOND_RIM, TOUR, UNCONFIRMED_RIM, VISIT
 from crawler.estimators.sample import Sample
 from crawler.result import Estimate
 
@@ -56,8 +59,32 @@ class RimTours(Estimator):
         """Why the tours' own spread cannot be trusted, if there is a reason."""
         if unread_giant(self.known):
             return "the run stopped in the middle of a long list"
-        tours, visits = self.trace.table("tours", TOUR), self.trace.table("visits", VISIT)
-        return sign_of_bottleneck(self.known, tours.filled, visits.filled, pool)
+        top = self.known.nodes["degree"].max() / self.known.node_count
+        if sign := sign_of_bottleneck(self._history(pool), pool.trimmed.nodes[0], top):
+            return sign
+        # The tours from before a new part was entered hold the estimate down.
+        latest = pool.weights * (3 * pool.blocks >= 2 * pool.blocks[-1])
+        nodes = counts(latest[None] @ pool.sums).nodes[0]
+        if nodes > bounds.estimates(pool, 0.95, doubted=False)["nodes"].high:
+            return "the latest tours find a larger network than the earlier ones allow"
+        return None
+
+    def _history(self, pool: Pool) -> TourHistory:
+        tours = self.trace.table("tours", TOUR).filled
+        visits = self.trace.table("visits", VISIT).filled
+        lengths = np.bincount(visits["tour"], minlength=len(tours))
+        still_out = np.bincount(visits["tour"], visits["last"], len(tours)) == 0
+        beyond = np.zeros(len(tours), bool)
+        beyond[pool.scored] = fields(pool.sums)["nodes"][:, [UNCONFIRMED_RIM, BEYOND_RIM]].any(1)
+        return TourHistory(
+            began=tours["began"],
+            ended=last_times(visits["tour"], visits["time"], len(tours)),
+            met=tours["began"] + tours["rim"],
+            lengths=lengths,
+            lost=still_out | (lengths > tours["allowed"]),
+            scored=pool.scored,
+            went_beyond=beyond,
+        )
 
     def _pool(self) -> Pool | None:
         """None while there is too little to score."""

@@ -52,7 +52,7 @@ class Pool:
         steps = np.flatnonzero(scored[visits["tour"]])
         steps = steps[np.argsort(visits["tour"][steps], kind="stable")]
         self.tours, self.visits = tours.take(np.flatnonzero(scored)), visits.take(steps)
-        self.lengths = lengths[scored]
+        self.scored, self.lengths = scored, lengths[scored]
         self.visits["tour"] = np.repeat(np.arange(len(self.tours)), self.lengths)
         draws = np.cumsum(self.lengths) - self.lengths
         if len(draws):
