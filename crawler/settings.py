@@ -49,7 +49,9 @@ class Precision(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """When to stop or give up. None changes the steps already made, so `resume` may alter them."""
+    """The settings for when to stop or give up. None changes the steps already made, so `resume`
+    may alter them.
+    """
 
     budget: int | None = option("Ask for at most this many lists in all.", "QUERIES")
     steps: int | None = option("Make at most this many steps in all.", "N")

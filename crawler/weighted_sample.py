@@ -30,7 +30,9 @@ _LEAST_NODES = 30
 
 @dataclass(frozen=True, eq=False)
 class WeightedSample:
-    """Columns with an entry for each sampled node. `weights` sum to the estimate of nodes."""
+    """A weighted sample, as columns with an entry for each sampled node. `weights` sum to the
+    estimate of nodes.
+    """
 
     nodes: Sequence[NodeId] = field(repr=False)
     weights: Sequence[float] = field(repr=False)

@@ -17,7 +17,9 @@ ORDINARY = 0.9
 
 
 class LinkChanges(NamedTuple):
-    """Columns, sorted by owner. At `stage` the owner's list loses one node and gains another."""
+    """The changes to lists, as columns sorted by owner. At `stage` the owner's list loses one node
+    and gains another.
+    """
 
     owner: Indices
     stage: Indices

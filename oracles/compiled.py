@@ -39,6 +39,8 @@ def announce_compiling() -> Iterator[None]:
     said = False
 
     class Announcer(event.Listener):  # type: ignore[misc]
+        """A listener that says when Numba begins to compile."""
+
         def on_start(self, _: object) -> None:
             nonlocal said
             if not said:

@@ -13,6 +13,8 @@ BLOCK = 1 << 20
 
 
 class Lists(NamedTuple):
+    """Every node's list, in compressed sparse rows."""
+
     offsets: NDArray[np.int64]
     targets: NDArray[np.int32]
     self_links: int

@@ -18,7 +18,9 @@ from oracles.protocol import NodeId, as_id, as_number
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Node `i` is called `names[i]`, and its list is `targets[offsets[i]:offsets[i + 1]]`.
+    """A graph in compressed sparse rows.
+
+    Node `i` is called `names[i]`, and its list is `targets[offsets[i]:offsets[i + 1]]`.
 
     A list holds the out-links of a directed graph, and all links of an undirected one. It has no
     self-link, and repeats only in a multigraph. Nodes and lists are sorted by `ids.id_order`, so

@@ -9,7 +9,10 @@ from oracles.protocol import Direction, NodeId, Page, Traits
 
 
 class LocalOracle(ABC):
-    """For one graph, all of these give the same lists, in one order, and the same start."""
+    """An oracle over a graph on this machine.
+
+    For one graph, all of these give the same lists, in one order, and the same start.
+    """
 
     traits: Traits
 

@@ -12,7 +12,7 @@ from oracles.protocol import Direction, NodeId, Page, Traits
 
 
 class MemoryOracle(LocalOracle):
-    """Hides anything that `load_graph` takes, with its options.
+    """An oracle over anything that `load_graph` takes, with its options.
 
     Nodes in `private` stay in their neighbours' lists, but asking for theirs fails. A directed
     graph offers out- and in-lists, or only the first with `directions=("out",)`.

@@ -10,7 +10,7 @@ import typer
 
 from crawler.cli import commands
 from crawler.cli.flags import with_flags
-from crawler.cli.groups import with_groups
+from crawler.cli.option_groups import with_groups
 from crawler.formatting import printable
 from oracles.errors import InputError, WalkcensusError
 

@@ -21,7 +21,9 @@ KEPT = np.arange(BLOCKS) * _REPLICATES // BLOCKS != np.arange(-1, _REPLICATES)[:
 
 
 class Blocks:
-    """Each step samples the node it leaves, and an arc drawn evenly from that node's list.
+    """A long walk cut into blocks of steps.
+
+    Each step samples the node it leaves, and an arc drawn evenly from that node's list.
 
     Nodes are sampled in proportion to their listed degree, or evenly if `uniform`.
     """

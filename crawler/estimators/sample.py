@@ -16,7 +16,9 @@ NO_LINKS = (
 
 @dataclass(frozen=True)
 class Sample:
-    """Weights have a column for each node or arc. Row 0 is the estimate's; every further row is a
+    """Sampled nodes and arcs with their weights.
+
+    Weights have a column for each node or arc. Row 0 is the estimate's; every further row is a
     jackknife replicate, and a census has none.
 
     A row of `weights` sums to that row's estimate of the nodes. `arcs` are confirmed arcs, and a

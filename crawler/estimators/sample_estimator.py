@@ -21,7 +21,9 @@ Chosen on log-normal, Pareto and exponential attributes: see benchmarks/analysis
 
 
 class SampleEstimator:
-    """Turns sums over a sample into estimates. A sum has an entry for each row of the weights."""
+    """The maker of estimates from sums over a sample. A sum has an entry for each row of the
+    weights.
+    """
 
     def __init__(self, sample: Sample, nodes: Estimate, confidence: float) -> None:
         self.sample, self.nodes, self.confidence = sample, nodes, confidence

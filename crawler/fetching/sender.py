@@ -34,7 +34,7 @@ _LONGEST_INHERITED_PAUSE = 60.0
 
 
 class Halted(Exception):
-    """No more requests may be sent. The argument is the run's stop reason."""
+    """The signal that no more requests may be sent. The argument is the run's stop reason."""
 
 
 class _Retries:
@@ -50,7 +50,8 @@ class _Retries:
         """Count a try that took `seconds`. Returns the pause that was asked for, or a back-off."""
         self.seconds += self._pause + seconds
         backoff = min(_FIRST_PAUSE * 2 ** min(self.tries, 20), _LONGEST_PAUSE)
-        self._pause = asked or backoff * random.uniform(0.5, 1.5)
+        # A source that keeps asking for the briefest of waits is not to be hammered.
+        self._pause = max(asked, backoff / 50) if asked else backoff * random.uniform(0.5, 1.5)
         self.tries += 1
         return self._pause
 

@@ -22,6 +22,8 @@ _SIZE = (4.5, 3.2)
 
 
 class Panel(NamedTuple):
+    """One plot of a report, with its words."""
+
     title: str
     caption: str
     draw: Callable[[Axes], Axes]

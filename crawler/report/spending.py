@@ -20,7 +20,10 @@ _BATCH = 500  # larger batches keep the garbage collector busy
 
 
 class Spending(NamedTuple):
-    """Times are in seconds on the run's own clock, which stands still while no process runs it."""
+    """A run's requests and time.
+
+    Times are in seconds on the run's own clock, which stands still while no process runs it.
+    """
 
     kinds: dict[str, int]
     """Requests, by what they brought."""

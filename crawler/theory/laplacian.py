@@ -20,16 +20,17 @@ TOLERANCE = 1e-9
 
 
 class GroundedLaplacian:
-    """D − A without the rows and columns of `ground`, which every node must be able to reach.
+    """The matrix D − A without the rows and columns of the `grounded` nodes, which every node must
+    be able to reach.
 
-    A large one is solved by conjugate gradients, since the factors of a social network fill in.
-    The preconditioner keeps the diagonal and a spanning forest, whose factors do not, and so
-    deals at once with the long chains on which plain conjugate gradients crawl.
+    A large one is solved by conjugate gradients, since the factors of a social network fill in. The
+    preconditioner keeps the diagonal and a spanning forest, whose factors do not, and so deals at
+    once with the long chains on which plain conjugate gradients crawl.
     """
 
-    def __init__(self, adjacency: Any, ground: Sequence[int]) -> None:
+    def __init__(self, adjacency: Any, grounded: Sequence[int]) -> None:
         self._free = np.ones(adjacency.shape[0], bool)
-        self._free[list(ground)] = False
+        self._free[list(grounded)] = False
         degrees = adjacency.sum(axis=1)[self._free]
         self._matrix = (sparse.diags_array(degrees) - adjacency[self._free][:, self._free]).tocsr()
         self._dense = len(degrees) <= DENSE_NODES
@@ -39,7 +40,7 @@ class GroundedLaplacian:
             self._factors = _forest_inverse(self._matrix)
 
     def solve(self, loads: Floats) -> Floats:
-        """The x that is zero on the ground and has (D − A)x = `loads` elsewhere, by columns."""
+        """The x that is zero at those nodes and has (D − A)x = `loads` elsewhere, by columns."""
         result = np.zeros(loads.shape)
         if self._dense:
             result[self._free] = linalg.cho_solve(self._factors, loads[self._free])

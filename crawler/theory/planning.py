@@ -39,7 +39,10 @@ class ReturnTime:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """`edges` is the discrete walk, `nodes` the continuous one."""
+    """The exact costs of the poster's walks from one start.
+
+    `edges` is the discrete walk, `nodes` the continuous one.
+    """
 
     start: list[NodeId]
     degree: int

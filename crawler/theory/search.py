@@ -26,6 +26,8 @@ Sets = NDArray[np.intp]
 
 
 class Found(NamedTuple):
+    """The best SuperNode that a search found."""
+
     members: list[int]
     candidates: int
     sets_tried: int

@@ -29,10 +29,11 @@ _SPOILED = {
 
 
 class Interner:
-    """Gathers links. Ids are held as int64 for as long as each is a plainly written number.
+    """A collector of links, which numbers their ids. Ids are held as int64 for as long as each is a
+    plainly written number.
 
-    `typed` text was saved by a person's tools, whose differences of spelling are evened out.
-    In a `two_sided` list each column numbers its own nodes.
+    `typed` text was saved by a person's tools, whose differences of spelling are evened out. In a
+    `two_sided` list each column numbers its own nodes.
     """
 
     def __init__(self, *, typed: bool = False, two_sided: bool = False) -> None:

@@ -21,6 +21,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 class Opened(NamedTuple):
+    """An open file, with any compression undone."""
+
     stream: Any
     suffix: str
     """The lower-case extension of what is inside any compression."""

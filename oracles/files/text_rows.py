@@ -36,6 +36,8 @@ _TYPES: dict[re.Pattern[str], Any] = {
 
 
 class Row(NamedTuple):
+    """One line of a table, cut into cells."""
+
     line: int
     cells: list[str]
     """Trimmed, with no empty cell at the end."""

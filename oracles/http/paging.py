@@ -166,7 +166,7 @@ class Continuation(Style, tag="continuation"):
 
 
 class PageNumber(Style, tag="page"):
-    """Pages are numbered, up to an empty one or until the reply says that none follows.
+    """Paging by number, up to an empty one or until the reply says that none follows.
 
     A short page is not taken as the last, since servers cap the page size without saying so.
     """
@@ -201,7 +201,7 @@ class PageNumber(Style, tag="page"):
 
 
 class Offset(PageNumber, tag="offset"):
-    """Like numbered pages, but counting items."""
+    """Paging like that by number, but counting items."""
 
     param: str = "offset"
     first: int = 0

@@ -25,7 +25,7 @@ _URL_CHARACTERS = "%/?&=:@!$'()*+,;~{}"
 
 
 class ReplyTooSlow(RequestFailed):
-    """No whole reply came within the time allowed."""
+    """The failure of a whole reply to come within the time allowed."""
 
 
 class ReplyTooLong(OracleError):

@@ -10,7 +10,7 @@ from oracles.csr import Indices
 from oracles.errors import InputError
 from oracles.graph import Graph
 from oracles.mock.behaviour import MockOptions
-from oracles.mock.served import WHOLE, ListPart, NotRecorded, Position, ServedNetwork
+from oracles.mock.served import WHOLE, ListPart, ListPlace, NotRecorded, ServedNetwork
 from oracles.protocol import Direction, NodeId, Page, Traits, id_order
 
 _UNREAD = -1
@@ -185,7 +185,7 @@ class RecordedNetwork(ServedNetwork):
             which = {"out": "out-list", "in": "in-list", "any": "list"}[key[1]]
             what = f"entry {offset + read + 1} of the {which} of {self.name(node)!r}"
             raise NotRecorded(f"The recorded crawl never fetched {what}.")
-        following = Position(offset + read) if offset + read < limit else None
+        following = ListPlace(offset + read) if offset + read < limit else None
         total = known.length if known.total is None else known.total
         pages = known.page_count if size == self.page_size else None
         return ListPart(run[:read].tolist(), following, total, pages)

@@ -24,7 +24,7 @@ class NotRecorded(Exception):
     """A request for something that the recorded crawl never fetched."""
 
 
-class Position(NamedTuple):
+class ListPlace(NamedTuple):
     """A place in a list. `stalls` counts the empty pages sent there, so that cursors differ."""
 
     offset: int = 0
@@ -34,7 +34,7 @@ class Position(NamedTuple):
         return f"{self.offset}-{self.stalls}" if self.stalls else str(self.offset)
 
     @classmethod
-    def parse(cls, cursor: object) -> "Position":
+    def parse(cls, cursor: object) -> "ListPlace":
         """Raises `ValueError` for a cursor that the mock did not make."""
         offset, _, stalls = str(cursor or 0).partition("-")
         return cls(int(offset), int(stalls or 0))
@@ -44,7 +44,7 @@ class ListPart(NamedTuple):
     """Some of a list: its `nodes`, where the list goes on, and its whole length if known."""
 
     nodes: list[int]
-    following: Position | None
+    following: ListPlace | None
     total: int | None
     recorded_pages: int | None = None
     """The number of pages in a recorded list whose source gave that and no total."""
@@ -140,7 +140,7 @@ class ServedNetwork:
         elsewhere only if it `may_be_short`."""
         whole = self._whole(node, direction)
         shown, end = whole[: self._options.list_cap], offset + size
-        following = Position(end) if end < len(shown) else None
+        following = ListPlace(end) if end < len(shown) else None
         return ListPart(self._as_now(shown[offset:end]), following, len(whole))
 
     def sample(self, node: int, direction: Direction, size: int, seed: object) -> list[int]:

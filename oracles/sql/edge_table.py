@@ -23,7 +23,7 @@ BATCH_ROWS = 200_000
 
 
 class EdgeTableOracle(LocalOracle):
-    """Looks up each list in a table or view with a row for each link. Rows with a NULL are skipped.
+    """An oracle over a table or view with a row for each link. Rows with a NULL are skipped.
 
     The whole table is read, once, only to find a default start, or if a column has no index.
     """

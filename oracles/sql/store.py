@@ -21,7 +21,7 @@ from oracles.sql.read_only import ReadOnlyDatabase
 
 
 class StoreOracle(LocalOracle):
-    """Answers from a store that `import_graph` built, reading only the lists asked for."""
+    """An oracle over a store that `import_graph` built. It reads only the lists asked for."""
 
     def __init__(
         self, path: str | os.PathLike[str], *, directions: Sequence[Direction] | None = None

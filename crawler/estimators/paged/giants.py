@@ -60,8 +60,11 @@ def variance(sums: Array) -> float:
 
 
 class BehindGiants:
-    """`stranded` are the nodes that were out of reach, and `links` all links that the tours do not
-    count: those of the stranded, and those `between` giants."""
+    """The estimates of what lies behind giants.
+
+    `stranded` are the nodes that were out of reach, and `links` all links that the tours do not
+    count: those of the stranded, and those `between` giants.
+    """
 
     def __init__(self, reach: Reach) -> None:
         self._reach, self._scored, visits = reach, reach.scored, reach.visits
@@ -96,22 +99,17 @@ class BehindGiants:
         if counted[0] or scored.known("counted_giant_links")[0]:
             self._use_counts(to_counted, to_others, among, degree)
         self._add_revealed(degree)
-        # Where giants hold the network together, whole groups of small nodes lie behind them.
-        ends = 2 * (
-            reach.outer_links[0] + scored.known("core_links")[0] + to_counted[0] + to_others[0]
-        )
-        pockets = _POCKETS * reach.unseen_nodes[0] * 2 * self.between[0] / max(ends, 1)
+        self._allow_for_pockets(float(to_counted[0] + to_others[0]))
+
+    def _allow_for_pockets(self, to_giants: float) -> None:
+        """Where giants hold the network together, whole groups of small nodes lie behind them."""
+        reach, known = self._reach, self._scored.known
+        links = reach.outer_links[0] + known("core_links")[0] + to_giants
+        nodes = reach.unseen_nodes[0] + sum(n[0] for n in reach.rim_nodes.values())
+        pockets = _POCKETS * reach.unseen_nodes[0] * self.between[0] / max(links, 0.5)
+        their_links = pockets * links / max(nodes + known("core")[0], 1)
         self.stranded = self.stranded._replace(above=self.stranded.above + pockets)
-        self.links = self.links._replace(
-            above=self.links.above
-            + pockets
-            * ends
-            / 2
-            / max(
-                reach.unseen_nodes[0] + sum(reach.rim_nodes.values())[0] + scored.known("core")[0],
-                1,
-            )
-        )
+        self.links = self.links._replace(above=self.links.above + their_links)
 
     def _by_model(self) -> tuple[Array, Array, float]:
         """The stranded that no list has named, their mean degree, and how many have been named."""

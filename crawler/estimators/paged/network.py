@@ -12,8 +12,11 @@ _LEAST_BLOCKS_TO_REGRESS = 10
 
 
 class NetworkCounts:
-    """`nodes` and `links` are sums as `ScoredVisits` gives them, with the ranges of the parts of
-    them that are assumed. On a directed source the links are arcs."""
+    """The whole network's counts.
+
+    `nodes` and `links` are sums as `ScoredVisits` gives them, with the ranges of the parts of them
+    that are assumed. On a directed source the links are arcs.
+    """
 
     def __init__(self, scored: ScoredVisits) -> None:
         self.reach = reach = Reach(scored)

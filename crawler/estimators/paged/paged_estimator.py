@@ -8,7 +8,7 @@ import numpy as np
 from crawler.estimates import Estimate
 from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.bottlenecks import sign_of_bottleneck
-from crawler.estimators.bounds import rounded_up, unseen_links
+from crawler.estimators.bounds import unseen_links
 from crawler.estimators.intervals import jackknife, of_share
 from crawler.estimators.paged import rows
 from crawler.estimators.paged.giants import Assumed
@@ -156,10 +156,10 @@ class PagedTours(Estimator):
         stranded, links = counts.behind.stranded.amounts[0], counts.behind.links.amounts[0]
         shares = stranded / counts.nodes.amounts[0], max(links, stranded) / counts.links.amounts[0]
         if max(shares) > _WORTH_A_NOTE:
+            unread = f" ({latest['giants']:,} known)" if latest["giants"] else " until late"
             notes.append(
-                f"Some lists are too long to read ({latest['giants']:,} known). What lies behind"
-                f" them rests on an assumption: about {rounded_up(stranded):,} nodes that have no"
-                f" other links ({shares[0]:.1%} of all), and {shares[1]:.1%} of the links."
+                f"Some lists were too long to read{unread}. What lies behind them rests on an"
+                f" assumption: {shares[0]:.1%} of the nodes, and {shares[1]:.1%} of the links."
             )
         if doubt := self._doubt(found):
             notes.append(f"There is no upper bound, because {doubt}.")

@@ -28,7 +28,10 @@ _PRESUMED = {UNSEEN: "presumed_unseen_giants", RIM: "presumed_rim_giants"}
 
 
 class Reach:
-    """Every array is a sum as `ScoredVisits` gives them. An *end* is one end of a link."""
+    """The counts of the part that tours can reach.
+
+    Every array is a sum as `ScoredVisits` gives them. An *end* is one end of a link.
+    """
 
     def __init__(self, scored: ScoredVisits) -> None:
         self.scored, visits = scored, scored.visits

@@ -5,7 +5,7 @@ import numpy as np
 from crawler.estimators.base import SIZES, Estimator
 from crawler.estimators.bottlenecks import TourHistory, last_times, sign_of_bottleneck
 from crawler.estimators.bounds import unread_giant, unseen_links
-from crawler.estimators.rim_tours import bounds
+from crawler.estimators.rim_tours import size_intervals
 from crawler.estimators.rim_tours.pooling import Pool
 from crawler.estimators.rim_tours.sampling import Sampler
 from crawler.estimators.rim_tours.totals import counts, fields
@@ -29,7 +29,7 @@ class RimTours(Estimator):
 
     def size(self) -> dict[str, Estimate]:
         if pool := self._pool():
-            return bounds.estimates(pool, self.settings.confidence, bool(self._doubt(pool)))
+            return size_intervals.estimates(pool, self.settings.confidence, bool(self._doubt(pool)))
         return dict.fromkeys(SIZES, Estimate.at_least(0))
 
     def sample(self) -> Sample | None:
@@ -65,7 +65,7 @@ class RimTours(Estimator):
         # The tours from before a new part was entered hold the estimate down.
         latest = pool.weights * (3 * pool.blocks >= 2 * pool.blocks[-1])
         nodes = counts(latest[None] @ pool.sums).nodes[0]
-        if nodes > bounds.estimates(pool, 0.95, doubted=False)["nodes"].high:
+        if nodes > size_intervals.estimates(pool, 0.95, doubted=False)["nodes"].high:
             return "the latest tours find a larger network than the earlier ones allow"
         return None
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.estimators.rim_tours.bounds import stretch
 from crawler.estimators.rim_tours.pooling import Pool, leaving_out
+from crawler.estimators.rim_tours.size_intervals import stretch
 from crawler.estimators.rim_tours.visits import CONFIRMED_RIM
 from crawler.estimators.sample import Sample, census, merged
 from crawler.walking.arrays import Array

@@ -62,7 +62,7 @@ class SampledPage(NamedTuple):
     """The place of its first entry among all the node's links."""
 
 
-class Lists:
+class PagedLists:
     """The known graph's lists, as paged tours read them."""
 
     def __init__(self, known: KnownGraph, traits: Traits) -> None:

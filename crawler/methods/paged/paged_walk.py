@@ -8,10 +8,10 @@ import numpy as np
 
 from crawler.estimators.paged.rows import COUNTED_GIANT, COUNTED_RIM, GIANT, RIM, STAGE
 from crawler.methods.base import Turns, Walk
-from crawler.methods.paged.lists import Lists, Task
+from crawler.methods.paged.lists import PagedLists, Task
 from crawler.methods.paged.requests import RequestQueue
 from crawler.methods.paged.stages import Planner, Stage
-from crawler.methods.paged.tour import Tours
+from crawler.methods.paged.tour import TourMaker
 from crawler.walking.arrays import Array
 from crawler.walking.known import UNREPORTED
 from oracles.protocol import Direction
@@ -56,7 +56,7 @@ class PagedWalk(Walk):
 
     def _turns(self, queue: RequestQueue) -> Turns:
         known, traits = self.known, self.traits
-        self._lists = Lists(known, traits)
+        self._lists = PagedLists(known, traits)
         self._planner = Planner(self._lists)
         self._stages = self.trace.table("stages", STAGE)
         self._giant_pages = self._hub_lookups = self._checks = 0
@@ -65,7 +65,7 @@ class PagedWalk(Walk):
         thrifty = self._batch < _LARGE_BATCH  # if not, a request for anything else costs many lists
         self._can_sample = bool(traits.numbered_pages and thrifty)
         probes = bool(traits.counts_batch and thrifty)
-        tours = Tours(self._planner, self.trace, self.seed, probes, thrifty)
+        tours = TourMaker(self._planner, self.trace, self.seed, probes, thrifty)
         path, until, stage, chores = tours.path, 0.0, None, self._chores(None)
 
         while path.steps < self.step_limit and not known.exhausted:
@@ -110,9 +110,9 @@ class PagedWalk(Walk):
         known, size = self.known, self._lists.page_size
         pages = _CAP_PER_ROOT * math.sqrt(known.replies / self._batch)
         if self._batch < _LARGE_BATCH:
-            nodes = len(known.answered)
-            spent = known.replies - self._queue.lookups - nodes * (len(self.traits.directions) - 1)
-            cost = max((spent + _USUAL_COST * _PRIOR_LISTS) / (nodes + _PRIOR_LISTS), 1)
+            read = len(known.answered)
+            spent = known.replies - self._queue.lookups - read * (len(self.traits.directions) - 1)
+            cost = max((spent + _USUAL_COST * _PRIOR_LISTS) / (read + _PRIOR_LISTS), 1)
             pages = max(pages * np.clip((_USUAL_COST / cost) ** 2, *_CAP_FACTORS), _LEAST_CAP)
         if not size:
             return _NO_CAP
@@ -201,8 +201,8 @@ class PagedWalk(Walk):
         size, open_giants = lists.page_size or 1, int(stage.row["open_giants"])
         hopeful = 0 < open_giants * stage.policy.cap / size <= _GIANT_SHARE * known.replies
         share = _GIANT_SHARE if hopeful or self._batch >= _LARGE_BATCH else _LEAST_GIANT_SHARE
-        if open_giants and notes.lessons.stranded > _MOSTLY_STRANDED * (
-            notes.lessons.from_giants + 5
+        if open_giants and notes.learnt.stranded > _MOSTLY_STRANDED * (
+            notes.learnt.from_giants + 5
         ):
             share = _MOST_GIANT_SHARE
         allowed = int(share * known.replies) - self._giant_pages

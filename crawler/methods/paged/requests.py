@@ -14,8 +14,9 @@ Item = PageAsk | int | tuple[int]
 
 
 class RequestQueue:
-    """Runs tasks side by side. First pages and counts wait until they fill a request, or until
-    nothing else can go on. The order of requests depends on the answers alone."""
+    """The requests of tasks that run side by side. First pages and counts wait until they fill a
+    request, or until nothing else can go on. The order of requests depends on the answers alone.
+    """
 
     def __init__(
         self, known: KnownGraph, traits: Traits, spare: Callable[[Direction | None, int], list[int]]

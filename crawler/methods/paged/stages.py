@@ -21,7 +21,7 @@ from crawler.estimators.paged.rows import (
     STAGE,
     UNSEEN,
 )
-from crawler.methods.paged.lists import Lists, Policy
+from crawler.methods.paged.lists import PagedLists, Policy
 from crawler.methods.rim.frontier import TIERS, tier
 from crawler.walking.arrays import Array, grown
 from oracles.compiled import compiled
@@ -51,7 +51,10 @@ NOTE = np.dtype(
 
 @dataclass
 class Stage:
-    """Arrays have an entry for each id met before the stage. Any later one is unseen."""
+    """The zones and weights of one stage.
+
+    Arrays have an entry for each id met before the stage. Any later one is unseen.
+    """
 
     number: int
     policy: Policy
@@ -80,7 +83,7 @@ class Stage:
         return self.ladder.searchsorted(point * self.ladder[-1], "right")
 
 
-class Lessons:
+class VisitStatistics:
     """Sums over earlier visits, in which the later count for more."""
 
     def __init__(self) -> None:
@@ -109,11 +112,11 @@ class Lessons:
 
 
 class Planner:
-    """Keeps up with the known graph, and lays out each stage."""
+    """The maker of stages, which keeps up with the known graph."""
 
-    def __init__(self, lists: Lists) -> None:
+    def __init__(self, lists: PagedLists) -> None:
         self.lists, self.known = lists, lists.known
-        self.lessons = Lessons()
+        self.learnt = VisitStatistics()
         self._notes = np.zeros(0, NOTE)
         self._lengths = np.zeros(0, np.int32)
         self._answered = np.zeros(0, np.int32)
@@ -149,7 +152,7 @@ class Planner:
         return Policy(cap, counts, totals, can_sample and (totals.usable or untold))
 
     def stage(self, number: int, policy: Policy) -> Stage:
-        known, lessons, count = self.known, self.lessons, self.known.node_count
+        known, learnt, count = self.known, self.learnt, self.known.node_count
         notes, time = self.notes[:count], len(known.answered) + 1.0
         degrees = self.lists.reported(slice(count), policy).astype(np.int64)
         zones = self._zones(degrees, policy)
@@ -157,12 +160,12 @@ class Planner:
 
         to_home, sizes = np.zeros((2, count), np.float32)
         listings = notes["listings"].copy()
-        sums = _weigh(zones, listings, degrees, lessons.exit_rates(time), to_home, sizes)
+        sums = _weigh(zones, listings, degrees, learnt.exit_rates(time), to_home, sizes)
         nodes, listed, weights, size = sums.T
         home, rim = weights.sum(), max(nodes[RIM] + nodes[COUNTED_RIM], 1)
-        within_unseen = min(lessons.returns / lessons.unseen_links, 1) ** _DEPTH_DAMPING
-        odds = _ALONG_RIM + _ALONG_RIM_PER_UNJOINED * lessons.unjoined / lessons.draws
-        along_rim = min(1, odds * home / rim / max(1, lessons.rim_links / lessons.rim))
+        within_unseen = min(learnt.returns / learnt.unseen_links, 1) ** _DEPTH_DAMPING
+        odds = _ALONG_RIM + _ALONG_RIM_PER_UNJOINED * learnt.unjoined / learnt.draws
+        along_rim = min(1, odds * home / rim / max(1, learnt.rim_links / learnt.rim))
         trusted = [trust for trust in (policy.counts, policy.totals) if trust.usable]
         row = np.zeros(1, STAGE)[0]
         for name, value in {
@@ -203,8 +206,8 @@ class Planner:
             float(weights[RIM]),
             float(within_unseen),
             float(along_rim),
-            lessons.counted_links / lessons.inverse_counts,
-            lessons.promise_of_band(),
+            learnt.counted_links / learnt.inverse_counts,
+            learnt.promise_of_band(),
         )
 
     def _zones(self, degrees: Array, policy: Policy) -> Array:

@@ -75,8 +75,8 @@ class View(NamedTuple):
     """For a sampled page, the place that was drawn on it."""
 
 
-class Tours:
-    """Makes tours, several at a time if need be, and writes down their visits."""
+class TourMaker:
+    """The maker of tours, several at a time if need be, and of the table of their visits."""
 
     def __init__(self, planner: Planner, trace: Trace, seed: int, probes: bool, branches: bool):
         """`probes` says whether counts are to be looked up, and `branches` whether side visits
@@ -374,37 +374,37 @@ class Tours:
         )
 
     def _learn_from_draw(self, stage: Stage, node: int, view: View | None, outcome: int) -> None:
-        lessons, time, size = self._planner.lessons, len(self._known.answered), stage.sizes[node]
+        learnt, time, size = self._planner.learnt, len(self._known.answered), stage.sizes[node]
         counted = int(stage.zones[node] == COUNTED_RIM)
         level = tier_of(size if counted else size - 2)
-        lessons.sizes[counted, level] += time * size
-        lessons.draws += time
+        learnt.sizes[counted, level] += time * size
+        learnt.draws += time
         if view:
-            lessons.exits[counted, level] += time * view.sums[UNSEEN]
+            learnt.exits[counted, level] += time * view.sums[UNSEEN]
             if self._planner.notes["from_giant"][node]:
-                lessons.from_giants += 1
-                lessons.stranded += view.sums[links.HUBS] == view.length
-            lessons.unjoined += time * (outcome != rows.MOVED)
+                learnt.from_giants += 1
+                learnt.stranded += view.sums[links.HUBS] == view.length
+            learnt.unjoined += time * (outcome != rows.MOVED)
 
     def _learn(self, stage: Stage, zone: int, view: View, outward: float, weights: Weights) -> None:
-        lessons, time, sums = self._planner.lessons, len(self._known.answered), view.sums
+        learnt, time, sums = self._planner.learnt, len(self._known.answered), view.sums
         to_rim, share = sums[RIM] + sums[COUNTED_RIM], weights.share
         if zone:
             stands_for = time * share * float(stage.ladder[-1]) / len(stage.zones)
-            lessons.rim += stands_for
-            lessons.rim_links += stands_for * to_rim
+            learnt.rim += stands_for
+            learnt.rim_links += stands_for * to_rim
         else:
-            lessons.unseen_links += time * share * (sums[UNSEEN] + to_rim)
-            lessons.returns += time * share * to_rim
+            learnt.unseen_links += time * share * (sums[UNSEEN] + to_rim)
+            learnt.returns += time * share * to_rim
         if of_count := self._of_count(stage):
-            lessons.inverse_counts += time * outward * share * weights.promised / of_count
-            lessons.counted_links += time * outward * share * sums[UNSEEN]
+            learnt.inverse_counts += time * outward * share * weights.promised / of_count
+            learnt.counted_links += time * outward * share * sums[UNSEEN]
 
     def _learn_band(self, view: View, place: int) -> None:
         if view.ends[place] != UNSEEN:
             return
-        lessons, node = self._planner.lessons, int(view.targets[place])
+        learnt, node = self._planner.learnt, int(view.targets[place])
         band = min((view.first + place) * BANDS // view.length, BANDS - 1)
         degree = int(self._known.nodes["degree"][node])
-        lessons.band_squares[band] += 1 / degree**2 if degree else 0
-        lessons.band_visits[band] += 1
+        learnt.band_squares[band] += 1 / degree**2 if degree else 0
+        learnt.band_visits[band] += 1

@@ -12,7 +12,7 @@ from oracles.mock.dialects.dialect import (
     limit_headers,
     retry_after,
 )
-from oracles.mock.served import Position
+from oracles.mock.served import ListPlace
 from oracles.protocol import Direction
 
 _CREATE_SESSION = "/xrpc/com.atproto.server.createSession"
@@ -52,7 +52,7 @@ class Bluesky(Dialect):
             raise ValueError(f"limit can not be greater than {self.largest_page}")
         if (node := self._actor(query.get("actor"))) is None:
             return _error(400, "InvalidRequest", f"Actor not found: {query['actor']}")
-        at, size = Position.parse(query.get("cursor")), self.size(query.get("limit"), 50)
+        at, size = ListPlace.parse(query.get("cursor")), self.size(query.get("limit"), 50)
         listed, following, *_ = self.page(request, node, direction, at, size)
         # Gone accounts are taken out after the page is cut, which leaves short and empty pages.
         shown = [self._profile(other) for other in listed if not self.network.is_private(other)]

@@ -14,7 +14,7 @@ from aiohttp import BasicAuth
 
 from oracles.mock.access import RateWindow, TokenIssuer, TokenProblem
 from oracles.mock.behaviour import MockOptions
-from oracles.mock.served import WHOLE, ListPart, Position, ServedNetwork
+from oracles.mock.served import WHOLE, ListPart, ListPlace, ServedNetwork
 from oracles.protocol import Direction, NodeId
 
 TOKEN_PATH = "/oauth/token"
@@ -158,7 +158,7 @@ class Dialect(ABC):
         request: MockRequest,
         node: int,
         direction: Direction,
-        at: Position,
+        at: ListPlace,
         size: int,
         by_cursor: bool = True,
     ) -> ListPart:
@@ -170,12 +170,12 @@ class Dialect(ABC):
             return ListPart([], None, 0)
         part = self.network.part(node, direction, at.offset, size, by_cursor)
         if request.fault == "empty" and by_cursor:
-            return part._replace(nodes=[], following=Position(at.offset, at.stalls + 1))
+            return part._replace(nodes=[], following=ListPlace(at.offset, at.stalls + 1))
         return part
 
     def whole(self, request: MockRequest, node: int, direction: Direction) -> list[int]:
         """A list that is not paged."""
-        return self.page(request, node, direction, Position(), WHOLE, by_cursor=False).nodes
+        return self.page(request, node, direction, ListPlace(), WHOLE, by_cursor=False).nodes
 
     def is_later_page(self, request: MockRequest) -> bool:
         """Whether the request counts against the rate for later pages."""

@@ -14,7 +14,7 @@ from oracles.mock.dialects.dialect import (
     link_header,
     retry_after,
 )
-from oracles.mock.served import ListPart, Position
+from oracles.mock.served import ListPart, ListPlace
 from oracles.protocol import Direction
 
 _NOT_FOUND = MockReply({"message": "Not Found"}, 404)
@@ -57,7 +57,7 @@ class GitHub(Dialect):
         size = self.size(request.query.get(size_param), 30)
         number = max(1, int(request.query.get("page", 1)))
         direction: Direction = "out" if kind == "following" else "in"
-        at = Position((number - 1) * size)
+        at = ListPlace((number - 1) * size)
         part = self.page(request, node, direction, at, size, by_cursor=False)
         pages = {"prev": number - 1, "first": 1} if number > 1 else {}
         if part.following:

@@ -11,7 +11,7 @@ from typing import Any
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most
 from oracles.mock.dialects.github import GitHub, global_id
 from oracles.mock.graphql_queries import FieldError, Selected, execute, selected_fields
-from oracles.mock.served import NotRecorded, Position
+from oracles.mock.served import ListPlace, NotRecorded
 from oracles.protocol import Direction
 
 _NODES_BATCH = 100
@@ -108,7 +108,7 @@ class Follows:
         if not (isinstance(first, int) and 1 <= first <= dialect.largest_page):
             raise ValueError(f"A connection needs a `first` from 1 to {dialect.largest_page}.")
         self._pages += 1
-        at = Position.parse(field.arguments.get("after"))
+        at = ListPlace.parse(field.arguments.get("after"))
         part = dialect.page(self._request, node, direction, at, dialect.size(first, first))
         users = {str(n): partial(self._user, v) for n, v in enumerate(part.nodes, at.offset + 1)}
         info = _object(

@@ -12,7 +12,7 @@ from oracles.mock.dialects.dialect import (
     limit_headers,
     link_header,
 )
-from oracles.mock.served import Position
+from oracles.mock.served import ListPlace
 from oracles.protocol import Direction
 
 _NOT_FOUND = MockReply({"error": "Record not found"}, 404)
@@ -49,13 +49,13 @@ class Mastodon(Dialect):
     def _list(self, request: MockRequest, node: int, direction: Direction) -> MockReply:
         if self.network.is_private(node):
             return MockReply([])
-        at = Position.parse(request.query.get("max_id"))
+        at = ListPlace.parse(request.query.get("max_id"))
         size = self.size(request.query.get("limit"), 40)
         listed, following, *_ = self.page(request, node, direction, at, size)
         if "since_id" in request.query:
             listed, following = listed[: max(0, int(request.query["since_id"]) - at.offset)], None
         if len(listed) == size:  # even if nothing follows
-            following = Position(at.offset + size)
+            following = ListPlace(at.offset + size)
         links = link_header(
             next=request.link(max_id=following) if following else None,
             prev=request.link(max_id=None, since_id=at.offset) if listed else None,

@@ -4,7 +4,7 @@ from typing import Any
 
 from oracles.mock.access import TokenProblem
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, retry_after
-from oracles.mock.served import Position
+from oracles.mock.served import ListPlace
 from oracles.protocol import Direction
 
 _TITLES_BATCH = 50
@@ -95,7 +95,7 @@ class MediaWiki(Dialect):
             return [], {}
         limit = request.params.get(f"{prefix}limit")
         size = self.page_size if limit == "max" else self.size(limit, 10)
-        at = Position.parse(request.params.get(f"{prefix}continue"))
+        at = ListPlace.parse(request.params.get(f"{prefix}continue"))
         listed, following, *_ = self.page(request, node, direction, at, size)
         onward = {"continue": {f"{prefix}continue": str(following), "continue": "-||"}}
         return [self._page(other) for other in listed], onward if following else {}

@@ -7,7 +7,7 @@ from typing import Any
 
 from oracles.mock.access import RateWindow
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, limit_headers
-from oracles.mock.served import ListPart, Position
+from oracles.mock.served import ListPart, ListPlace
 from oracles.protocol import Direction
 
 _HOME = "https://openalex.org/"
@@ -44,17 +44,17 @@ class OpenAlex(Dialect):
             raise ValueError("a cursor cannot be used with page or sample")
         if not 1 <= number <= _DEEPEST / size:
             raise ValueError(f"page reaches only the first {_DEEPEST:,} results: use a cursor")
-        at = Position((number - 1) * size) if cursor in (None, "*") else Position.parse(cursor)
+        at = ListPlace((number - 1) * size) if cursor in (None, "*") else ListPlace.parse(cursor)
         listed, following, total, _ = self._matching(request, at, size)
         if len(listed) == size:  # even if nothing follows
-            following = Position(at.offset + size)
+            following = ListPlace(at.offset + size)
         meta = {"count": total, "page": None if cursor else number, "per_page": size}
         return {
             "meta": meta | {"next_cursor": str(following) if following and cursor else None},
             "results": [self._work(request, other) for other in listed],
         }
 
-    def _matching(self, request: MockRequest, at: Position, size: int) -> ListPart:
+    def _matching(self, request: MockRequest, at: ListPlace, size: int) -> ListPart:
         query = request.query
         kind, _, keys = query.get("filter", "").partition(":")
         if kind not in (*_ID_FILTERS, *_LIST_FILTERS) or "," in keys:

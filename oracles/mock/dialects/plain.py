@@ -4,7 +4,7 @@ from typing import Any
 
 from oracles.mock.access import RateWindow
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, limit_headers
-from oracles.mock.served import Position
+from oracles.mock.served import ListPlace
 from oracles.protocol import Direction, NodeId
 
 
@@ -23,7 +23,7 @@ class Plain(Dialect):
         direction: Direction = "in" if request.query.get("direction") == "in" else "out"
         if direction == "in" and network.directions == ("out",):
             return MockReply({"error": "in-links are not offered"}, 400)
-        at, size = Position.parse(request.query.get("cursor")), self.page_size
+        at, size = ListPlace.parse(request.query.get("cursor")), self.page_size
         listed, following, *_ = self.page(request, node, direction, at, size)
         body: dict[str, Any] = {
             "neighbours": [*map(network.name, listed)],

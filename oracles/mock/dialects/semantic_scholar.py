@@ -5,7 +5,7 @@ from typing import Any
 
 from oracles.mock.access import TokenProblem
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most
-from oracles.mock.served import Position
+from oracles.mock.served import ListPlace
 from oracles.protocol import Direction
 
 _LISTS: dict[str, tuple[str, Direction]] = {
@@ -48,7 +48,7 @@ class SemanticScholar(Dialect):
         if not 0 <= (offset := int(request.query.get("offset", 0))) < _DEEPEST:
             raise ValueError(f"offset + limit must be < {_DEEPEST + 1}")
         size = min(self.size(request.query.get("limit"), 100), _DEEPEST - offset)
-        part = self.page(request, node, direction, Position(offset), size, by_cursor=False)
+        part = self.page(request, node, direction, ListPlace(offset), size, by_cursor=False)
         fields = [name.removeprefix(f"{key}.") for name in fields]
         body = {"offset": offset, "data": [{key: self._paper(n, fields)} for n in part.nodes]}
         return body | (
@@ -66,7 +66,7 @@ class SemanticScholar(Dialect):
             room = _DEEPEST
             for node, paper in zip(nodes, papers, strict=True):
                 if inner and paper and node is not None:
-                    part = self.page(request, node, direction, Position(), room, by_cursor=False)
+                    part = self.page(request, node, direction, ListPlace(), room, by_cursor=False)
                     paper[kind] = [self._paper(other, inner) for other in part.nodes]
                     room -= len(part.nodes) if kind == "citations" else 0
         return papers

@@ -10,7 +10,7 @@ from oracles.http.routes import ManyRoute, Route, with_params
 from oracles.mock.dialects.dialect import Dialect, MockReply, MockRequest, at_most, link_header
 from oracles.mock.imitation.matching import Binding, RequestTemplate
 from oracles.mock.imitation.shapes import path_of, put
-from oracles.mock.served import WHOLE, ListPart, NotRecorded, Position
+from oracles.mock.served import WHOLE, ListPart, ListPlace, NotRecorded
 from oracles.protocol import Direction, NodeId, as_number
 
 _HANDLE_NAMES = ("login", "handle", "username", "name", "title")
@@ -131,7 +131,7 @@ class Answering:
         if isinstance(route, CountsRoute):
             return self._with_counts(self._described(node, route.attributes), node, route.lengths)
         if isinstance(route, Batch) and route.items:
-            part = self._page(node, Position(), self._size() if route.whole else WHOLE, False)
+            part = self._page(node, ListPlace(), self._size() if route.whole else WHOLE, False)
             entry = put(
                 self._described(node, route.attributes), route.items.path, self._items(route, part)
             )
@@ -169,21 +169,23 @@ class Answering:
     def _size(self) -> int:
         return self._dialect.size(self._asked.size, self._dialect.page_size)
 
-    def _position(self, size: int) -> Position:
+    def _position(self, size: int) -> ListPlace:
         style, cursor = self._listing.paging, self._asked.cursor
         if cursor is None or style.params_at(0, size) is None:
-            return Position.parse(cursor)
+            return ListPlace.parse(cursor)
         if (number := int(str(cursor)) - getattr(style, "first", 0)) < 0:
             raise ValueError("there is no page before the first")
-        return Position(number if isinstance(style, paging.Offset) else number * size)
+        return ListPlace(number if isinstance(style, paging.Offset) else number * size)
 
-    def _page(self, node: int, at: Position, size: int, by_cursor: bool) -> ListPart:
+    def _page(self, node: int, at: ListPlace, size: int, by_cursor: bool) -> ListPart:
         room = max(0, (self._listing.cap or WHOLE) - at.offset)
         direction = self._endpoint.direction
         part = self._dialect.page(self._request, node, direction, at, min(size, room), by_cursor)
         return part._replace(following=None) if len(part.nodes) == room else part
 
-    def _with_way_on(self, subject: Any, node: int, at: Position, size: int, part: ListPart) -> Any:
+    def _with_way_on(
+        self, subject: Any, node: int, at: ListPlace, size: int, part: ListPart
+    ) -> Any:
         style, cursor = self._listing.paging, part.following and str(part.following)
         match style:
             case paging.Relay():
