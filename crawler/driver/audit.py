@@ -34,7 +34,7 @@ def audit(known: KnownGraph, traits: Traits, settings: Settings, verified: bool)
     if count := len(known.truncated):
         warnings.append(f"The source cut {count:,} of the lists short, so links are missing.")
     if not traits.local:
-        warnings += _trailing_blanks(known, verified)
+        warnings += _trailing_blanks(known, verified, traits.pages_batch or 0)
     if known.dead_arcs and not expects_one_way_links(traits, settings):
         one_way = one_way_arcs(known)
         causes = (_capped_lists(known, one_way), _unreturned(known, one_way, traits))
@@ -58,13 +58,14 @@ def counted_twice(known: KnownGraph, verified: bool) -> int:
     return count if count > max(_MOST_RENAMED * len(known.answered), by_chance) else 0
 
 
-def _trailing_blanks(known: KnownGraph, verified: bool) -> Iterator[str]:
+def _trailing_blanks(known: KnownGraph, verified: bool, batch: int) -> Iterator[str]:
     """A cache in front of a broken source can pass the test of a good list, so a long enough streak
-    stands even if it was verified."""
+    stands even if it was verified. A `batch` of blanks is no sign, since a private node is finished
+    with sooner than the others in its batch."""
     degrees = known.nodes["degree"][known.answered]
     end = int(np.flatnonzero(degrees).max(initial=-1)) + 1
     blanks, streak = end - np.count_nonzero(degrees), len(degrees) - end
-    chance = prod(chance_of_blank(int(blanks) + k, end + k) for k in range(streak))
+    chance = prod(chance_of_blank(int(blanks) + k, end + k) for k in range(streak - batch))
     if chance < (IMPROBABLE**3 if verified else IMPROBABLE):
         yield (
             f"The last {streak:,} lists were all empty or unavailable, which looks like an outage"

@@ -132,7 +132,7 @@ def without_a_walk(
 def _opened(estimator: Estimator, found: dict[str, Estimate], twice: int) -> dict[str, Estimate]:
     """With no upper ends, and with lower ends that allow for nodes that count `twice`."""
     share = 1 - min(twice / max(len(estimator.known.answered), 1), 1)
-    kept = {"nodes": share, "edges": share**2}
+    kept = {"nodes": share, "edges": share**2, "arcs": share**2}
     return {
         name: Estimate(estimate.value, estimate.low * kept.get(name, 0), math.inf)
         for name, estimate in found.items()

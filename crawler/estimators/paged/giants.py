@@ -33,6 +33,9 @@ _BETWEEN_GIANTS, _BETWEEN_RANGE = 0.5, (0.3, 2.5)
 """Giants link to giants about half as often as the largest nodes under the cap do."""
 _PRIOR_HUBS, _MOST_BETWEEN = 2, 0.7
 _POCKETS = 2.0
+_UNLIKE, _MOST_UNLIKE = 0.15, 0.045
+"""A kind of node that follows only giants leaves no trace among the others. The range allows for
+this many of them, as a share of the nodes, for each share of the links that leads to giants."""
 _CONFLICT = 2.5
 """Counts overrule the model when the two differ by this many standard errors."""
 _BETWEEN_EXCESS = 4
@@ -107,8 +110,10 @@ class BehindGiants:
         links = reach.outer_links[0] + known("core_links")[0] + to_giants
         nodes = reach.unseen_nodes[0] + sum(n[0] for n in reach.rim_nodes.values())
         pockets = _POCKETS * reach.unseen_nodes[0] * self.between[0] / max(links, 0.5)
-        their_links = pockets * links / max(nodes + known("core")[0], 1)
-        self.stranded = self.stranded._replace(above=self.stranded.above + pockets)
+        unlike = min(_UNLIKE * to_giants / max(links, 1), _MOST_UNLIKE) * (nodes + known("core")[0])
+        unlike = max(unlike - self.stranded.above - pockets, 0)
+        their_links = unlike + pockets * links / max(nodes + known("core")[0], 1)
+        self.stranded = self.stranded._replace(above=self.stranded.above + pockets + unlike)
         self.links = self.links._replace(above=self.links.above + their_links)
 
     def _by_model(self) -> tuple[Array, Array, float]:
@@ -118,7 +123,7 @@ class BehindGiants:
         weights, degrees, to_giants = reach.node_weights(low), degrees[low], self._to_giants[low]
         # Without counts some giants are not yet known. The link just tried is known for what it is.
         visits, sources = reach.visits[low], reach.visits["source_degree"]
-        missed = reach.share_to_unknown_giants((sources > 1) & (sources <= _LOW_DEGREE))[low]
+        missed = reach.giant_share_of_tries((sources > 1) & (sources <= _LOW_DEGREE))
         blind, tried = ~visits["probed"], visits["came"] != rows.DRAW
         unchecked = blind * (self._unchecked[low] - tried).clip(0)
         to_giants = np.minimum(to_giants + blind * (visits["outcome"] == rows.FOUND_GIANT), degrees)
@@ -145,8 +150,11 @@ class BehindGiants:
     def _share_between_giants(self) -> Array:
         least = self._scored.stage("cap") / 3
         large = self._readable & (self._degrees > least)
-        missed = self._reach.share_to_unknown_giants(self._reach.visits["source_degree"] > least)
-        to_giants = self._to_giants + missed * self._unchecked
+        visits, to_giants = self._reach.visits, self._to_giants.copy()
+        for zone, links in ((rows.UNSEEN, "to_unseen"), (rows.RIM, "to_rim")):
+            # A large node has many links to the rim, which hides far more giants than the unseen.
+            tries = (visits["source_degree"] > least) & (visits["target_zone"] == zone)
+            to_giants += self._reach.giant_share_of_tries(tries) * visits[links]
         share = self._scored.ratio(large * to_giants, large * self._degrees, 0)
         latest, factor = self._scored.stages[-1], _BETWEEN_GIANTS
         if latest["hubs_read"] and latest["large_to_hubs"]:

@@ -208,17 +208,11 @@ class Reach:
         giants: Array = self.over_links(visits["unseen_giants"]) + ends * each
         return giants
 
-    def share_to_unknown_giants(self, sources: Array) -> Array:
-        """For each visit, the share of its links to the unseen and the uncounted rim that lead to
-        giants, by the tries that are marked in `sources`. The rim hides far more of them."""
-        visits, scored = self.visits, self.scored
-        steps = sources & (visits["came"] == rows.STEP) & (visits["target_zone"] <= RIM)
-        overall = scored.ratio(steps & self._blocked, steps, 0)[0]
-        links = np.zeros(len(visits))
-        for zone in (UNSEEN, RIM):
-            tries = steps & (visits["target_zone"] == zone)
-            links += scored.ratio(tries & self._blocked, tries, overall)[0] * visits[_TO_ZONE[zone]]
-        return quotient(links, visits["to_unseen"] + visits["to_rim"], overall)
+    def giant_share_of_tries(self, chosen: Array) -> float:
+        """How often a link that seemed to lead to an ordinary node led to a giant, over the
+        visits that are `chosen`."""
+        steps = chosen & (self.visits["came"] == rows.STEP) & (self.visits["target_zone"] <= RIM)
+        return float(self.scored.ratio(steps & self._blocked, steps, 0)[0])
 
     @cached_property
     def alive(self) -> Array:
