@@ -86,7 +86,7 @@ class PagedTours(Estimator):
             edges = edges._replace(amounts=edges.amounts * (1 - returned / 2))
             raw_edges = raw_edges._replace(amounts=raw_edges.amounts * (1 - returned / 2))
         sizes = {
-            "nodes": self._interval(found, counts.nodes, raw.nodes),
+            "nodes": self._interval(found, found.nodes, raw.nodes),
             "edges": self._interval(found, edges, raw_edges),
             "mean_degree": self._mean_degree(found, edges),
         } | directed
@@ -116,7 +116,7 @@ class PagedTours(Estimator):
         return Estimate(float(value), float(value * math.exp(-down)), float(high), value * error)
 
     def _mean_degree(self, found: TrimmedCounts, edges: Assumed) -> Estimate:
-        nodes = found.counts.nodes
+        nodes = found.nodes
         logs = np.log(2 * edges.amounts / nodes.amounts)
         error, multiple = jackknife(logs[1:], self.settings.confidence, self._stretch(found))
         down, up = (
@@ -138,7 +138,9 @@ class PagedTours(Estimator):
         if found is None:
             return None
         counts = found.counts
-        sample = weighted_nodes(self.known, counts, self._stretch(found))
+        sample = weighted_nodes(
+            self.known, found.for_means, found.nodes.amounts, self._stretch(found)
+        )
         if self.settings.needs_links:
             edges = counts.links.amounts * (1 - counts.reciprocity() / 2)
             if links := weighted_arcs(self.known, counts.reach, edges):

@@ -1,5 +1,7 @@
 """Which visits are scored, how much each counts, and sums over them with their replicates."""
 
+from copy import copy
+
 import numpy as np
 
 from crawler.estimators.paged.rows import DRAW, SIDE_VISIT, UNSEEN
@@ -52,7 +54,16 @@ class ScoredVisits:
 
     def trim(self, factors: Array) -> None:
         """Weigh each block by its factor times its planned weight."""
-        self.weights = self.planned * factors[self.blocks]
+        self._weigh(self.planned * factors[self.blocks])
+
+    def flatter(self, power: float) -> "ScoredVisits":
+        """A copy whose weights are divided by the weight of home, to this power."""
+        other = copy(self)
+        other._weigh(self.weights * (self.home.mean() / self.home) ** power)
+        return other
+
+    def _weigh(self, weights: Array) -> None:
+        self.weights = weights
         self.tour_weight = self._added(self.draws).clip(1e-12)
 
     def _added(self, values: Array | int) -> Array:

@@ -1,11 +1,13 @@
 """The counts from paged tours with their heaviest blocks trimmed, and the checks on them."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from crawler.estimators.bottlenecks import TourHistory, last_times
 from crawler.estimators.paged import rows
+from crawler.estimators.paged.giants import Assumed
 from crawler.estimators.paged.network import NetworkCounts
 from crawler.estimators.paged.scored import ScoredVisits
 from crawler.walking.arrays import Array
@@ -15,6 +17,7 @@ _LEAST_TOURS = 12
 _TRIM = 0.7
 """The most that one block may add, in standard errors of the others."""
 _DRIFT = 2.6
+_FLATTENING = 1.2  # takes 3% to 8% off the error of nodes on a follower network
 _OPEN_AT_ALLOWANCE, _WIDENING = 1 / 3, 0.4
 _OPEN_AT_LOST = 0.5
 _MOST_GIANTS, _MOST_BETWEEN_GIANTS = 0.15, 0.45
@@ -40,6 +43,20 @@ class TrimmedCounts:
         if 0 < limit < gains.max():
             scored.trim(limit / np.maximum(gains, limit))
             self.counts = NetworkCounts(scored)
+
+    @cached_property
+    def for_means(self) -> NetworkCounts:
+        """Counts whose proportions are to be used. While most nodes are unseen, an early visit says
+        as much about a mean as a late one, which stands for more nodes."""
+        unseen = self.counts.reach.unseen_nodes[0] / self.counts.nodes.amounts[0]
+        return NetworkCounts(self.scored.flatter(_FLATTENING * min(unseen, 1)))
+
+    @cached_property
+    def nodes(self) -> Assumed:
+        """The links, divided by the links for each node."""
+        shape = self.for_means
+        scale = self.counts.links.amounts / shape.links.amounts
+        return self.counts.nodes._replace(amounts=scale * shape.nodes.amounts)
 
     def drifts(self) -> bool:
         """Whether the earlier half of the blocks disagrees with the later."""

@@ -10,8 +10,10 @@ from crawler.walking.arrays import Array
 from crawler.walking.known import KnownGraph
 
 
-def weighted_nodes(known: KnownGraph, counts: NetworkCounts, stretch: float) -> Sample:
-    """Each part of the sample is scaled, row by row, to the estimate of that part's size.
+def weighted_nodes(
+    known: KnownGraph, counts: NetworkCounts, total: Array, stretch: float
+) -> Sample:
+    """Each part is scaled, row by row, to its size in `counts`, and the whole to `total`.
 
     The stranded are stood for by the visited nodes that are most like them. The replicates differ
     in how many there are, by as much as that is in doubt.
@@ -30,7 +32,7 @@ def weighted_nodes(known: KnownGraph, counts: NetworkCounts, stretch: float) -> 
     parts.append((visits["node"][alike], scaled(weights, size)))
 
     nodes, weights = merged(parts)
-    return Sample(nodes, scaled(weights, counts.nodes.amounts), stretch=stretch)
+    return Sample(nodes, scaled(weights, total), stretch=stretch)
 
 
 def scaled(weights: Array, sizes: Array) -> Array:
