@@ -49,6 +49,14 @@ class NetworkCounts:
         """
         reach, visits = self.reach, self.reach.visits
         mutual = reach.over_links(visits["whole"] * (visits["mutual"] + visits["mutual_to_hubs"]))
+        return quotient(mutual + reach.scored.known("core_mutual_ends"), self._judged_ends(), 0)
+
+    def unjudged_share(self) -> float:
+        """The share of the links that have a whole list at neither end."""
+        return float(np.clip(1 - self._judged_ends()[0] / (2 * self.links.amounts[0]), 0, 1))
+
+    def _judged_ends(self) -> Array:
+        reach, visits = self.reach, self.reach.visits
         ends = reach.over_links(visits["whole"] * (degrees(visits) + visits["to_hubs"]))
-        known = reach.scored.known
-        return quotient(mutual + known("core_mutual_ends"), ends + known("core_ends"), 0)
+        total: Array = ends + reach.scored.known("core_ends")
+        return total

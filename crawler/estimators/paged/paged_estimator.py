@@ -17,13 +17,15 @@ from crawler.estimators.paged.scored import ScoredVisits
 from crawler.estimators.paged.trimmed_counts import TrimmedCounts
 from crawler.estimators.paged.weighting import weighted_nodes
 from crawler.estimators.sample import Sample
+from crawler.walking.arrays import Array
 
 # Set so that 95% intervals cover about 95% of the time on the tuning graphs of docs/paging.md.
 _LEAST_BLOCKS = 4
 _DROPPED = (0, 0.5, 0.75)
 """The shares of the visits that are dropped in turn, while the rest still drift."""
 _LARGEST_BLOCK = 1.5
-_STRETCH = 1.1
+_STRETCH, _RECIPROCITY_STRETCH = 1.1, 1.5
+"""How many times the jackknife's the errors of means, and of reciprocity, proved to be."""
 _LINK_WEIGHT = 0.4  # as for rim tours
 _WORTH_A_NOTE = 0.001
 
@@ -64,11 +66,11 @@ class PagedTours(Estimator):
             )
         if found.is_cut_up():
             return "too much of this network has lists that are too long for so few requests"
-        known = self.known
-        top = known.degrees(np.arange(known.node_count)).max() / known.node_count
+        known, nodes = self.known, found.counts.nodes.amounts[0]
+        top = known.degrees(np.arange(known.node_count)).max() / max(known.node_count, nodes)
         tours, visits = self.trace.table("tours", rows.TOUR), self.trace.table("visits", rows.VISIT)
         history = found.history(tours.filled, visits.filled)
-        return sign_of_bottleneck(history, found.counts.nodes.amounts[0], top)
+        return sign_of_bottleneck(history, nodes, top)
 
     def size(self) -> dict[str, Estimate]:
         found = self._counts()
@@ -78,10 +80,9 @@ class PagedTours(Estimator):
         edges, raw_edges = counts.links, raw.links
         if len(self.traits.directions) > 1:
             returned = counts.reciprocity()
-            draws = len(found.scored.visits)
             directed = {
                 "arcs": self._interval(found, edges, raw_edges),
-                "reciprocity": of_share(returned, self.settings.confidence, draws, _STRETCH),
+                "reciprocity": self._reciprocity(found, returned),
             }
             edges = edges._replace(amounts=edges.amounts * (1 - returned / 2))
             raw_edges = raw_edges._replace(amounts=raw_edges.amounts * (1 - returned / 2))
@@ -114,6 +115,13 @@ class PagedTours(Estimator):
         up = max(math.hypot(multiple * upward, math.log1p(counted.above / value)), slack)
         high = max(raw.amounts[0], value) * math.exp(min(up + found.rise, 100)) * found.widening()
         return Estimate(float(value), float(value * math.exp(-down)), float(high), value * error)
+
+    def _reciprocity(self, found: TrimmedCounts, returned: Array) -> Estimate:
+        """None or all of the links between hubs may be returned."""
+        draws = len(found.scored.visits)
+        judged = of_share(returned, self.settings.confidence, draws, _RECIPROCITY_STRETCH)
+        rest = found.counts.unjudged_share()
+        return replace(judged, low=judged.low * (1 - rest), high=judged.high * (1 - rest) + rest)
 
     def _mean_degree(self, found: TrimmedCounts, edges: Assumed) -> Estimate:
         nodes = found.nodes

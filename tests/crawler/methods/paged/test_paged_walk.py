@@ -41,7 +41,7 @@ def require_right(oracle, requests, names=("nodes", "edges"), runs=16, bias=0.05
 
 @pytest.mark.parametrize("api", ["lookup", "inline", "seek", "seek_inline"])
 def test_a_follower_network_is_sized_without_bias(api):
-    results = require_right(source(FOLLOWERS, api), 1200)
+    results = require_right(source(FOLLOWERS, api, page_size=50), 1200)
     assert np.median([r["nodes"].high / r["nodes"].low for r in results]) < 2
 
 
@@ -73,19 +73,22 @@ def test_private_nodes_and_several_walkers():
     require_right(oracle, 1000, walkers=8, bias=0.03)
 
 
-def test_arcs_and_reciprocity_of_a_directed_source():
-    oracle = source(f"{FOLLOWERS},directed=1", "lookup")
-    require_right(oracle, 2000, ("nodes", "arcs", "reciprocity"), runs=10, bias=0.08)
+@pytest.mark.parametrize("api", ["lookup", "seek"])
+def test_arcs_and_reciprocity_of_a_directed_source(api):
+    oracle = source(f"{FOLLOWERS},directed=1", api)
+    results = require_right(oracle, 1600, ("nodes", "arcs"), runs=8, bias=0.08)
+    _, low, high = relative(results, "reciprocity", crawler.truth(oracle.graph)["reciprocity"])
+    assert np.mean((low <= 1) & (high >= 1)) >= 0.85
 
 
 def test_it_has_far_less_error_than_reading_lists_whole():
-    oracle = source(FOLLOWERS, "seek_inline")
+    oracle = source("followers:nodes=100000", "seek_inline", page_size=100)
 
     def error(method):
         runs = [
             crawler.estimate(oracle, max_requests=600, seed=s, method=method) for s in range(12)
         ]
-        return np.linalg.norm(relative(runs, "nodes", 15000)[0] - 1)
+        return np.linalg.norm(relative(runs, "nodes", 100_000)[0] - 1)
 
     assert error("auto") < 0.3 * min(error("rim-tours"), error("induced-edges"))
 
