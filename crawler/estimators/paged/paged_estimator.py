@@ -139,7 +139,8 @@ class PagedTours(Estimator):
         return replace(estimate, low=min(estimate.low, 2)) if found.open_giants() else estimate
 
     def _stretch(self, found: TrimmedCounts) -> float:
-        return _STRETCH * math.sqrt(min(found.widening(), 2))
+        """A run that knows its giants poorly is as unsure of means as one whose tours were cut."""
+        return _STRETCH * math.sqrt(2 if found.open_giants() else min(found.widening(), 2))
 
     def sample(self) -> Sample | None:
         found = self._counts()
@@ -173,6 +174,9 @@ class PagedTours(Estimator):
             )
         if doubt := self._doubt(found):
             notes.append(f"There is no upper bound, because {doubt}.")
+            notes += [
+                "Means and shares describe only the part reached."
+            ] * self.settings.needs_sample
         return notes
 
     def unseen_links(self) -> float | None:

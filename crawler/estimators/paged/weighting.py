@@ -63,12 +63,20 @@ def _core(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
 
 
 def _giants(known: KnownGraph, counts: NetworkCounts) -> tuple[Array, Array]:
-    """Those known at the end stand for all."""
-    reach = counts.reach
-    latest = reach.scored.stages[-1]
+    """Those known at the end stand for all. If only some have attributes, each of the others gives
+    its weight to the one that is nearest to it in degree."""
+    latest = counts.reach.scored.stages[-1]
     unread = ~known.nodes["asked"][: known.node_count]
     reports = known.counts if latest["uses_counts"] else known.totals
-    giants = unread & (reports[: known.node_count].clip(0).sum(axis=1) > latest["cap"])
+    degrees = reports[: known.node_count].clip(0).sum(axis=1)
+    giants = unread & (degrees > latest["cap"])
     giants[[node for node, _ in known.partial]] = True
     nodes = np.flatnonzero(giants & unread & (counts.giants[0] > 0))
+    described = nodes[[node in known.attributes for node in nodes.tolist()]]
+    if 0 < len(described) < len(nodes):
+        others = np.setdiff1d(nodes, described)
+        described = described[np.argsort(degrees[described], kind="stable")]
+        logs = np.log1p(degrees[described])
+        nearest = np.searchsorted((logs[1:] + logs[:-1]) / 2, np.log1p(degrees[others]))
+        nodes = np.r_[described, described[nearest]]
     return nodes, scaled(np.ones((len(counts.giants), len(nodes))), counts.giants)

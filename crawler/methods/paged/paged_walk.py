@@ -24,6 +24,8 @@ _LEAST_CAP, _CAP_PER_ROOT = 3, 0.18
 _GIANT_SHARE, _LEAST_GIANT_SHARE = 0.25, 0.08
 """The share of requests that goes to reading on in giants' lists: the first while that may soon
 bound the size, and otherwise the second."""
+_DESCRIBING_SHARE = 0.02
+"""The part of that which may go to first pages, for the giants' attributes."""
 _MOSTLY_STRANDED, _MOST_GIANT_SHARE = 0.5, 0.7
 _USUAL_COST, _CAP_FACTORS, _PRIOR_LISTS = 2.8, (0.5, 3.5), 20
 """The cap is multiplied by (2.8 ÷ the pages read for each node)², within these bounds."""
@@ -59,7 +61,7 @@ class PagedWalk(Walk):
         self._lists = PagedLists(known, traits)
         self._planner = Planner(self._lists)
         self._stages = self.trace.table("stages", STAGE)
-        self._giant_pages = self._hub_lookups = self._checks = 0
+        self._giant_pages = self._described = self._hub_lookups = self._checks = 0
         all_batched = set(traits.batch_directions or traits.directions) >= set(traits.directions)
         self._batch = (traits.pages_batch or 1) if all_batched else 1
         thrifty = self._batch < _LARGE_BATCH  # if not, a request for anything else costs many lists
@@ -155,6 +157,7 @@ class PagedWalk(Walk):
         if stage is not None:
             if self.traits.counts_batch and not self.known.has_counts:
                 yield from self._look_up_hubs(stage)
+            yield from self._describe_giants(stage)
             yield from self._read_giants(stage)
             if not stage.row["home"]:  # these cost nothing, and the network is then read whole
                 yield from (n for n in sorted(self.known.hidden) if not self._lists.is_whole(n))
@@ -190,6 +193,22 @@ class PagedWalk(Walk):
             nodes = nodes[~known.nodes["asked"][nodes]]
             nodes = nodes[~np.isin(nodes, [node for node, side in known.partial if side == way])]
         return _most(nodes, stage.to_home, count)
+
+    def _describe_giants(self, stage: Stage) -> Task[None]:
+        """Where attributes come only with a node's own list, open some giants of every size."""
+        known = self.known
+        giants = np.flatnonzero(stage.zones == COUNTED_GIANT).tolist() if known.attributes else []
+        giants = [node for node in giants if node not in known.attributes]
+        allowed = min(int(_DESCRIBING_SHARE * known.replies) - self._described, len(giants))
+        if allowed > 0:
+            counts = self._lists.reported(np.array(giants), stage.policy)
+            order = np.argsort(counts, kind="stable")
+            ladder = np.cumsum(counts[order])
+            for _ in range(allowed):
+                self._described += 1
+                self._giant_pages += 1
+                point = self._described * math.e % 1 * ladder[-1]
+                yield from self._lists.open(giants[order[ladder.searchsorted(point)]])
 
     def _read_giants(self, stage: Stage) -> Task[None]:
         """Read on in giants' lists, which checks their counts and finds the nodes behind them.

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from functools import cache
 
 import networkx as nx
@@ -171,3 +172,14 @@ def test_measures_of_links_are_refused_on_replay_if_a_giant_is_unread(tmp_path):
     result = crawler.replay(tmp_path / "log.db", triangles=True)
     assert "triangles" not in result
     assert "when the crawl begins" in str(result)
+
+
+@pytest.mark.parametrize("api", ["lookup", "inline"])
+def test_giants_count_in_the_mean_of_an_attribute_that_only_their_own_lists_give(api):
+    graph = graph_of(FOLLOWERS)
+    graph = replace(graph, attributes={"fans": graph.degrees.tolist()})
+    oracle = PagedMemoryOracle(graph, Offer(api, page_size=20))
+    results = [crawler.estimate(oracle, max_requests=1000, seed=s, mean="fans") for s in range(6)]
+    assert all(all(result.sample.attributes) for result in results)
+    found = [result["mean(fans)"].value / result["mean_degree"].value for result in results]
+    assert np.mean(found) == pytest.approx(1, abs=0.08)
