@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -100,9 +101,13 @@ def graphml(record: LoggedRun) -> Iterator[str]:
         yield f'<key id="{keys[name]}" for="node" attr.name={label} attr.type="{kind}"/>\n'
     yield f'<graph edgedefault="{"directed" if is_directed(record) else "undirected"}">\n'
     ids = [f'"{n}"' if isinstance(n, int) else quoteattr(_text(n)) for n in record.known.names.ids]
+
+    def element(name: str, value: Any) -> str:
+        return "" if value is None else f'<data key="{keys[name]}">{escape(_text(value))}</data>'
+
+    flag = cache(element)
     for name, data in zip(ids, _node_data(record), strict=True):
-        values = ((keys[k], escape(_text(v))) for k, v in data.items() if v is not None)
-        body = "".join(f'<data key="{key}">{text}</data>' for key, text in values)
+        body = "".join([(flag if type(v) is bool else element)(k, v) for k, v in data.items()])
         yield f"<node id={name}>{body}</node>\n"
     sources, targets = links(record)
     for at in range(0, len(sources), _BATCH):

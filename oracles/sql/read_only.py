@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from oracles.errors import InputError, OracleError, WalkcensusError
+from oracles.errors import InputError, OracleError
 from oracles.sql import is_sqlite
 
 
@@ -39,12 +39,12 @@ class ReadOnlyDatabase:
         self.close()
 
     @contextmanager
-    def reading(self, failure: type[WalkcensusError] = InputError) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
         try:
             yield
         except (sa.exc.DBAPIError, sqlite3.Error, UnicodeDecodeError) as error:
             cause = getattr(error, "orig", error)
-            raise failure(f"{self.path} cannot be read: {cause}") from error
+            raise InputError(f"{self.path} cannot be read: {cause}") from error
 
     def tables(self) -> list[str]:
         inspector = sa.inspect(self.connection)
@@ -55,8 +55,10 @@ class ReadOnlyDatabase:
 
     def fetch(self, compiled: str, parameters: Sequence[Any]) -> list[Any]:
         """Run a compiled query on the driver, which takes a fraction of SQLAlchemy's time."""
-        with self.reading(OracleError):
+        try:
             rows: list[Any] = self._driver.execute(compiled, parameters).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise OracleError(f"{self.path} cannot be read: {error}") from error
         return rows
 
 
