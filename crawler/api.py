@@ -14,6 +14,7 @@ from crawler.driver.identity import same_name
 from crawler.driver.job import ProgressCallback
 from crawler.driver.upgrade import upgraded
 from crawler.fetching.adapters import is_oracle, traits_of
+from crawler.fetching.answers import Answers
 from crawler.keywords import (
     EstimateKeywords,
     ReplayKeywords,
@@ -109,7 +110,8 @@ def replay(db: Location, run: int | None = None, **options: Unpack[ReplayKeyword
     require_keywords(options, ReplayKeywords)
     changes = {k: v for k, v in options.items() if v is not None and k != "progress"}
     with Database(db) as database:
-        return launch.replay(database, upgraded(database, run), changes)
+        found = upgraded(database, run)
+        return launch.replay(database, found, Answers.logged(database, found), changes)[0]
 
 
 @with_keywords

@@ -28,6 +28,7 @@ from crawler.log.writer import RunLog
 from crawler.measures import ACCUMULATING
 from crawler.result import Result
 from crawler.settings import DEFAULT_BUDGET, DEFAULT_EPSILON, SPENDING, STOPS, Settings
+from crawler.walking.known import KnownGraph
 from oracles.errors import InputError, WalkcensusError
 from oracles.protocol import MAX_ID_LENGTH, NodeId, Traits
 
@@ -115,9 +116,11 @@ async def resume(
         return await _crawl(database, run, job, in_flight_bound(traits, settings) * killed)
 
 
-def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
-    """Score a logged run from its answers and its trace."""
-    point, answers = run.checkpoint, Answers.logged(database, run)
+def replay(
+    database: Database, run: Run, answers: Answers, changes: dict[str, Any]
+) -> tuple[Result, KnownGraph]:
+    """Score a logged run from its answers and its trace. Also gives the graph that they make."""
+    point = run.checkpoint
     if not run.starts or not answers.lists:
         raise InputError(f"run {run.id} stopped before it had read its start")
     settings = _settings_for(run, changes)
@@ -140,10 +143,10 @@ def replay(database: Database, run: Run, changes: dict[str, Any]) -> Result:
     reason = run.result.stop_reason if run.result else "log_end"
     if scoring is None:
         listed = known.node_count - len(known.starts)
-        return without_a_walk(listed, settings, reason, replace(logged, requests=0), run.id)
+        return without_a_walk(listed, settings, reason, replace(logged, requests=0), run.id), known
     estimator = scoring(known, trace, settings, shown_traits(run.traits, known), point.walk)
     cost = replace(cost_of_walk(estimator), queries=logged.queries, reused=logged.reused)
-    return summarise(estimator, point, reason, cost, run.id)
+    return summarise(estimator, point, reason, cost, run.id), known
 
 
 async def _crawl(database: Database, run: Run, job: Job, lost: int = 0) -> Result:

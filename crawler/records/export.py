@@ -53,7 +53,8 @@ def export(
                 f"{path} exists: choose another folder, or overwrite it with `force=True`"
             )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, path in paths.items():
+    # The sample needs a replay, which leaves the known graph ready for the other files.
+    for name, path in sorted(paths.items(), key=lambda pair: pair[0] != "sample"):
         partial = path.with_name(f".{path.name}.partial")
         try:
             if name == "graph":

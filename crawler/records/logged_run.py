@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from crawler.api import replay
+from crawler.driver.launch import replay
 from crawler.driver.restoring import enter_unsaved, known_from, logged_entries
 from crawler.driver.upgrade import upgraded
 from crawler.fetching.answers import Answers
@@ -38,6 +38,7 @@ class LoggedRun:
 
     def __init__(self, db: Location, run: int | None = None) -> None:
         self.db = db
+        self._known: KnownGraph | None = None
         with Database(db) as database:
             self.run = upgraded(database, run)
             self.cost: Cost = cost_of(database, self.run)
@@ -52,7 +53,11 @@ class LoggedRun:
     @cached_property
     def replayed(self) -> Result:
         """The result worked out again, which also has the weighted sample."""
-        return replay(self.db, self.run.id)
+        answers = self.answers()
+        with Database(self.db) as database:
+            result, known = replay(database, self.run, answers, {})
+        self._known = self._known or _completed(known, answers)
+        return result
 
     @cached_property
     def history(self) -> list[Moment]:
@@ -78,15 +83,12 @@ class LoggedRun:
         with Database(self.db) as database:
             entries = logged_entries(database, self.run.id, self._position.asks)
         known = known_from(self.run, answers, entries, enough)
-        if enough(known):
-            return known, False
-        enter_unsaved(known, answers)
-        enter_leftovers(known, answers, lists=True)
-        return known, True
+        return (known, False) if enough(known) else (_completed(known, answers), True)
 
-    @cached_property
+    @property
     def known(self) -> KnownGraph:
-        return self.read_known(lambda _: False)[0]
+        self._known = self._known or self.read_known(lambda _: False)[0]
+        return self._known
 
     def chunks(self, most: float = math.inf) -> Iterator[tuple[Chunk, int]]:
         """The chunks that hold the first `most` steps, each with the count to read of it."""
@@ -99,3 +101,10 @@ class LoggedRun:
     def stretches(self) -> Iterator[Stretch]:
         """The steps, a chunk at a time."""
         yield from unpacked(self.known, self.chunks())
+
+
+def _completed(known: KnownGraph, answers: Answers) -> KnownGraph:
+    """With the answers too that were paid for and never given to the walk."""
+    enter_unsaved(known, answers)
+    enter_leftovers(known, answers, lists=True)
+    return known

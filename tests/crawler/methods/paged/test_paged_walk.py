@@ -76,8 +76,8 @@ def test_private_nodes_and_several_walkers():
 
 @pytest.mark.parametrize("api", ["lookup", "seek"])
 def test_arcs_and_reciprocity_of_a_directed_source(api):
-    oracle = source(f"{FOLLOWERS},directed=1", api)
-    results = require_right(oracle, 1600, ("nodes", "arcs"), runs=8, bias=0.08)
+    oracle = source(f"{FOLLOWERS},directed=1", api, page_size=50)
+    results = require_right(oracle, 1200, ("nodes", "arcs"), runs=24, bias=0.04)
     _, low, high = relative(results, "reciprocity", crawler.truth(oracle.graph)["reciprocity"])
     assert np.mean((low <= 1) & (high >= 1)) >= 0.85
 
