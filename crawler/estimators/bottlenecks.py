@@ -59,6 +59,14 @@ def sign_of_bottleneck(tours: TourHistory, nodes: float, share_of_top_node: floa
     return None
 
 
+def notes_on_doubt(doubt: str, has_means: bool) -> list[str]:
+    """What a result says when the clause `doubt` leaves it without an upper bound."""
+    notes = [f"There is no upper bound, because {doubt}."]
+    if has_means:
+        notes.append("Means and shares describe only the part reached.")
+    return notes
+
+
 def _rim_leads_nowhere(tours: TourHistory) -> bool:
     """Whether the rim looks like a celebrity's audience, of whom a few may know everyone else.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
-from crawler.fetching.listing import Listing, directions_to_ask, neighbours_from
+from crawler.fetching.listing import Listing, directions_to_ask, neighbours_from, stalls
 from crawler.log.database import Database, LogError
 from crawler.log.json_text import decode
 from crawler.log.pages import EncodedPage, Lookup, logged_lookups, logged_pages, page_of
@@ -41,10 +41,16 @@ class HeldList:
 
     def is_blank(self, place: int) -> bool:
         """Whether the reply is "unavailable", or is empty and ends the list."""
+        return not self._text_has_ids(place) and is_blank(self.page(place))
+
+    def stalls(self, place: int) -> bool:
+        """Whether the reply is empty and does not end the list."""
+        return not self._text_has_ids(place) and stalls(self.page(place))
+
+    def _text_has_ids(self, place: int) -> bool:
+        """Whether the reply is held as text that has ids, which is told without decoding it."""
         reply = self.replies[place]
-        if reply is not None and not isinstance(reply, Page) and reply[0] not in (None, "[]"):
-            return False
-        return is_blank(self.page(place))
+        return reply is not None and not isinstance(reply, Page) and reply[0] not in (None, "[]")
 
     @property
     def ends(self) -> bool:

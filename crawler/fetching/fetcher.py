@@ -7,7 +7,7 @@ from typing import Any
 from crawler.fetching import adapters
 from crawler.fetching.answers import Answers, HeldList, is_blank
 from crawler.fetching.entering import NotFetched
-from crawler.fetching.listing import WAY_ROUND, stalls
+from crawler.fetching.listing import WAY_ROUND
 from crawler.fetching.outages import OutageDetector
 from crawler.fetching.sender import Sender
 from crawler.log.pages import Lookup, encoded
@@ -96,7 +96,7 @@ class Fetcher:
         yield place
         if place >= 0 and not self._slices(held, place + 1):
             for later in range(place + 1, place + 1 + _MOST_STALLS):
-                if not stalls(held.page(later - 1)):
+                if not held.stalls(later - 1):
                     return
                 yield later
 

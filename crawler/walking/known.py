@@ -192,6 +192,13 @@ class KnownGraph:
         first, degree = self.nodes[node].item()[:2]
         return range(first, first + degree)
 
+    def arcs_from(self, nodes: Array) -> tuple[Array, Array]:
+        """The arcs of all these nodes in turn, and for each the place of its source in `nodes`."""
+        rows = self.nodes[nodes]
+        places = np.repeat(np.arange(len(rows)), rows["degree"])
+        begins = np.cumsum(rows["degree"]) - rows["degree"]
+        return (rows["first"] - begins)[places] + np.arange(len(places)), places
+
     def joined(self) -> Array:
         return np.flatnonzero(self.nodes["joined"][: self.node_count])
 

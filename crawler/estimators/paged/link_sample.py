@@ -40,10 +40,7 @@ def _from_core(known: KnownGraph, reach: Reach, read_at: Array) -> tuple[Array, 
     """The confirmed arcs from each visited node to the core of its stage."""
     visits = reach.visits
     here = np.flatnonzero((visits["share"] > 0) & (read_at[visits["node"]] >= 0))
-    nodes = known.nodes[visits["node"][here]]
-    places = np.repeat(np.arange(len(here)), nodes["degree"])
-    begins = np.cumsum(nodes["degree"]) - nodes["degree"]
-    arcs = (nodes["first"] - begins)[places] + np.arange(len(places))
+    arcs, places = known.arcs_from(visits["node"][here])
     answers = reach.scored.stage("answers")[here][places]
     chosen = known.confirmed(arcs) & (read_at[known.arcs["target"][arcs]] < answers)
     return arcs[chosen], reach.node_weights(here)[:, places[chosen]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from crawler.estimates import Estimate
 from crawler.estimators.base import SIZES, Estimator
-from crawler.estimators.bottlenecks import sign_of_bottleneck
+from crawler.estimators.bottlenecks import notes_on_doubt, sign_of_bottleneck
 from crawler.estimators.bounds import unseen_links
 from crawler.estimators.intervals import jackknife, of_share
 from crawler.estimators.paged import rows
@@ -173,10 +173,7 @@ class PagedTours(Estimator):
                 f" assumption: {shares[0]:.1%} of the nodes, and {shares[1]:.1%} of the links."
             )
         if doubt := self._doubt(found):
-            notes.append(f"There is no upper bound, because {doubt}.")
-            notes += [
-                "Means and shares describe only the part reached."
-            ] * self.settings.needs_sample
+            notes += notes_on_doubt(doubt, self.settings.needs_sample)
         return notes
 
     def unseen_links(self) -> float | None:

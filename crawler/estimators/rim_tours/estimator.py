@@ -3,7 +3,12 @@
 import numpy as np
 
 from crawler.estimators.base import SIZES, Estimator
-from crawler.estimators.bottlenecks import TourHistory, last_times, sign_of_bottleneck
+from crawler.estimators.bottlenecks import (
+    TourHistory,
+    last_times,
+    notes_on_doubt,
+    sign_of_bottleneck,
+)
 from crawler.estimators.bounds import unread_giant, unseen_links
 from crawler.estimators.rim_tours import size_intervals
 from crawler.estimators.rim_tours.pooling import Pool
@@ -42,12 +47,7 @@ class RimTours(Estimator):
     def notes(self) -> list[str]:
         pool = self._pool()
         doubt = pool and not self.known.exhausted and self._doubt(pool)
-        if not doubt:
-            return []
-        return [
-            f"There is no upper bound, because {doubt}.",
-            *["Means and shares describe only the part reached."] * self.settings.needs_sample,
-        ]
+        return notes_on_doubt(doubt, self.settings.needs_sample) if doubt else []
 
     def unseen_links(self) -> float | None:
         """A tour takes a link of weight w on average w/H times, H being the weight of home."""

@@ -60,10 +60,8 @@ class Sampler:
         """The confirmed arcs from visited rim nodes to their tour's core, and the visit of each."""
         known, visits = self._known, self._pool.visits
         here = np.flatnonzero(visits["stratum"] == CONFIRMED_RIM)
-        nodes = known.nodes[visits["node"][here]]
-        places = np.repeat(here, nodes["degree"])
-        starts = np.cumsum(nodes["degree"]) - nodes["degree"]
-        arcs = np.repeat(nodes["first"] - starts, nodes["degree"]) + np.arange(len(places))
+        arcs, sources = known.arcs_from(visits["node"][here])
+        places = here[sources]
         joined_at = self._joined_at[known.arcs["target"][arcs]]
         began = self._pool.tours["began"][visits["tour"][places]]
         chosen = known.confirmed(arcs) & (joined_at > 0) & (joined_at <= began)
